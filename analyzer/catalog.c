@@ -1,0 +1,104 @@
+#include "analyzer/catalog.h"
+
+#include "formats/model/model.h"
+
+struct tl_error *tl_inconsistent_store(void)
+{
+	return tl_error_new(TL_E_CORRUPT, "the store's rows do not fit together: it was damaged or "
+					  "edited; import the trace again");
+}
+
+struct tl_error *tl_expect_next_id(int64_t *first, size_t count, int64_t id)
+{
+	if (!count)
+		*first = id;
+	return (uint64_t)id - (uint64_t)*first == count ? NULL : tl_inconsistent_store();
+}
+
+static struct tl_error *add_thread(struct tl_catalog *catalog, const struct tl_query *row,
+				   const struct tl_filter *filter)
+{
+	struct tl_catalog_thread thread = { .pid = (int32_t)tl_query_integer_or(row, 1, TL_NO_PID),
+					    .tid = (int32_t)tl_query_integer_or(row, 2,
+										TL_NO_PID) };
+	TL_TRY(tl_expect_next_id(&catalog->first_thread, catalog->threads.count,
+				 tl_query_integer(row, 0)));
+	TL_TRY(tl_names_intern(&catalog->names, tl_query_text(row, 3), &thread.name));
+	TL_TRY(tl_names_intern(&catalog->names, tl_query_text(row, 4), &thread.process_name));
+	thread.passes = tl_numbers_allow(&filter->pids, thread.pid) &&
+			tl_numbers_allow(&filter->tids, thread.tid) &&
+			(tl_words_allow(&filter->comms, tl_query_text(row, 3)) ||
+			 tl_words_allow(&filter->comms, tl_query_text(row, 4)));
+	return tl_vec_push(&catalog->threads, thread);
+}
+
+struct tl_error *tl_catalog_read_threads(struct tl_catalog *catalog, sqlite3 *db, int64_t trace,
+					 const struct tl_filter *filter)
+{
+	struct tl_query query = tl_query_with(db,
+					      "SELECT id, pid, tid, name, process_name FROM thread "
+					      "WHERE trace_id = ? ORDER BY id",
+					      trace);
+	while (tl_query_next(&query))
+		query.err = add_thread(catalog, &query, filter);
+	return tl_query_finish(&query);
+}
+
+static struct tl_error *add_module(struct tl_catalog *catalog, const struct tl_query *row,
+				   const struct tl_filter *filter)
+{
+	const char *name = tl_query_text_or(row, 1, TL_UNKNOWN_MODULE),
+		   *path = tl_query_text(row, 2);
+	struct tl_catalog_module module = {
+		.has_file = path != NULL,
+		.unverified = strcmp(tl_query_text_or(row, 3, ""),
+				     tl_symbols_name(TL_SYMBOLS_UNVERIFIED)) == 0,
+		.passes = tl_words_allow(&filter->modules, name) ||
+			  tl_words_allow(&filter->modules, path),
+	};
+	TL_TRY(tl_expect_next_id(&catalog->first_module, catalog->modules.count,
+				 tl_query_integer(row, 0)));
+	TL_TRY(tl_names_intern(&catalog->names, name, &module.name));
+	return tl_vec_push(&catalog->modules, module);
+}
+
+struct tl_error *tl_catalog_read_modules(struct tl_catalog *catalog, sqlite3 *db, int64_t trace,
+					 const struct tl_filter *filter)
+{
+	struct tl_query query = tl_query_with(
+		db, "SELECT id, name, path, symbols FROM module WHERE trace_id = ? ORDER BY id",
+		trace);
+	while (tl_query_next(&query))
+		query.err = add_module(catalog, &query, filter);
+	return tl_query_finish(&query);
+}
+
+static struct tl_error *add_function(struct tl_catalog *catalog, const struct tl_query *row)
+{
+	struct tl_catalog_function function;
+	const char *name = tl_query_text_or(row, 1, "?");
+	TL_TRY(tl_expect_next_id(&catalog->first_function, catalog->functions.count,
+				 tl_query_integer(row, 0)));
+	TL_TRY(tl_names_intern(&catalog->names, name, &function.name));
+	TL_TRY(tl_names_intern(&catalog->names, tl_query_text_or(row, 2, name), &function.symbol));
+	return tl_vec_push(&catalog->functions, function);
+}
+
+struct tl_error *tl_catalog_read_functions(struct tl_catalog *catalog, sqlite3 *db, int64_t first,
+					   int64_t last)
+{
+	struct tl_query query = tl_query_with(
+		db, "SELECT id, name, symbol FROM function WHERE id BETWEEN ? AND ? ORDER BY id",
+		first, last);
+	while (tl_query_next(&query))
+		query.err = add_function(catalog, &query);
+	return tl_query_finish(&query);
+}
+
+void tl_catalog_free(struct tl_catalog *catalog)
+{
+	tl_names_free(&catalog->names);
+	tl_vec_free(&catalog->threads);
+	tl_vec_free(&catalog->modules);
+	tl_vec_free(&catalog->functions);
+}

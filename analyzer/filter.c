@@ -1,0 +1,42 @@
+#include "analyzer/filter.h"
+
+#include "formats/model/sink.h"
+
+#include <string.h>
+
+bool tl_numbers_allow(const struct tl_numbers *numbers, int64_t number)
+{
+	for (size_t i = 0; i < numbers->count; i++)
+		if (numbers->items[i] == number)
+			return true;
+	return !numbers->count;
+}
+
+bool tl_words_allow(const struct tl_words *words, const char *word)
+{
+	for (size_t i = 0; word && i < words->count; i++)
+		if (strcmp(words->items[i], word) == 0)
+			return true;
+	return !words->count;
+}
+
+unsigned tl_filter_detail(const struct tl_filter *filter)
+{
+	return (filter->pids.count || filter->tids.count || filter->comms.count ? TL_DETAIL_THREADS
+										: 0U) |
+	       (filter->cpus.count || filter->timed ? TL_DETAIL_SAMPLES : 0U);
+}
+
+bool tl_filter_is_empty(const struct tl_filter *filter)
+{
+	return !tl_filter_detail(filter) && !filter->modules.count && !filter->modes;
+}
+
+void tl_filter_free(struct tl_filter *filter)
+{
+	tl_vec_free(&filter->pids);
+	tl_vec_free(&filter->tids);
+	tl_vec_free(&filter->cpus);
+	tl_vec_free(&filter->comms);
+	tl_vec_free(&filter->modules);
+}

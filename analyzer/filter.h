@@ -1,0 +1,34 @@
+/* Which samples a question is about. Every question gives these the same meaning. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct tl_numbers {
+	int64_t *items;
+	size_t count, capacity;
+};
+
+struct tl_words {
+	const char **items;
+	size_t count, capacity;
+};
+
+/* A sample must pass every part, and passes a list by matching one entry. Zeroed, all pass. */
+struct tl_filter {
+	struct tl_numbers pids, tids, cpus;
+	struct tl_words comms;
+	struct tl_words modules; /* of the sampled address, not of its callers */
+	unsigned modes;		 /* a bit for each enum tl_mode */
+	bool timed;
+	int64_t from, to; /* nanoseconds; `to` is excluded */
+};
+
+bool tl_numbers_allow(const struct tl_numbers *numbers, int64_t number);
+bool tl_words_allow(const struct tl_words *words, const char *word);
+bool tl_filter_is_empty(const struct tl_filter *filter);
+/* The enum tl_detail that a store needs to apply it. */
+unsigned tl_filter_detail(const struct tl_filter *filter);
+void tl_filter_free(struct tl_filter *filter);

@@ -1,0 +1,255 @@
+#include "analyzer/grouping.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const char *const tl_key_names[] = { "function", "module", "address", "thread",
+				     "process",	 "cpu",	   "mode",    NULL };
+
+bool tl_keys_have(const struct tl_keys *keys, enum tl_key key)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->items[i] == key)
+			return true;
+	return false;
+}
+
+static bool shows_function(const struct tl_keys *keys)
+{
+	return tl_keys_have(keys, TL_KEY_FUNCTION) || tl_keys_have(keys, TL_KEY_ADDRESS);
+}
+
+static bool shows_process(const struct tl_keys *keys)
+{
+	return tl_keys_have(keys, TL_KEY_THREAD) || tl_keys_have(keys, TL_KEY_PROCESS);
+}
+
+unsigned tl_keys_detail(const struct tl_keys *keys)
+{
+	return (shows_function(keys) ? TL_DETAIL_NAMES : 0U) |
+	       (shows_process(keys) ? TL_DETAIL_THREADS : 0U) |
+	       (tl_keys_have(keys, TL_KEY_CPU) ? TL_DETAIL_SAMPLES : 0U);
+}
+
+struct tl_error *tl_grouping_begin_chunk(struct tl_grouping *grouping)
+{
+	grouping->by_location.count = 0;
+	return tl_vec_resize(&grouping->by_location, grouping->scan->locations.count);
+}
+
+struct tl_error *tl_grouping_circumstance(struct tl_grouping *grouping,
+					  const struct tl_weight *weight, uint32_t *circumstance)
+{
+	struct tl_circumstance_key key = { 0 };
+	for (size_t i = 0; i < grouping->keys.count; i++) {
+		switch (grouping->keys.items[i]) {
+		case TL_KEY_THREAD:
+			key.pid = weight->thread->pid;
+			key.tid = weight->thread->tid;
+			key.name = weight->thread->name;
+			break;
+		case TL_KEY_PROCESS:
+			key.pid = weight->thread->pid;
+			key.process_name = weight->thread->process_name;
+			break;
+		case TL_KEY_CPU:
+			key.cpu = weight->cpu;
+			break;
+		case TL_KEY_MODE:
+			key.mode = weight->mode;
+			break;
+		default:
+			break;
+		}
+	}
+	struct tl_circumstance *entry = tl_map_intern(&grouping->circumstances, &key, NULL);
+	if (!entry)
+		return tl_error_nomem();
+	*circumstance = tl_map_position(&grouping->circumstances, entry);
+	return NULL;
+}
+
+struct tl_error *tl_grouping_find_slowly(struct tl_grouping *grouping, uint32_t circumstance,
+					 uint32_t position)
+{
+	const struct tl_keys *keys = &grouping->keys;
+	const struct tl_catalog *catalog = &grouping->scan->catalog;
+	const struct tl_scan_location *location = &grouping->scan->locations.items[position];
+	const struct tl_catalog_module *module = &catalog->modules.items[location->module];
+	struct tl_group_key key = { .circumstance = circumstance };
+	if (shows_function(keys) || tl_keys_have(keys, TL_KEY_MODULE))
+		key.module = module->name & ((1U << 30) - 1);
+	if (shows_function(keys) && location->function != TL_NO_POSITION) {
+		const struct tl_catalog_function *function =
+			&catalog->functions.items[location->function];
+		key.function = keys->mangled ? function->symbol : function->name;
+		key.unverified = module->unverified;
+	}
+	if (tl_keys_have(keys, TL_KEY_ADDRESS) || (shows_function(keys) && !key.function)) {
+		key.offset = location->offset;
+		key.has_file = module->has_file;
+	}
+	struct tl_group *group = tl_map_intern(&grouping->groups, &key, NULL);
+	if (!group)
+		return tl_error_nomem();
+	grouping->by_location.items[position] =
+		(struct tl_last_group){ circumstance,
+					tl_map_position(&grouping->groups, group) + 1 };
+	return NULL;
+}
+
+enum field {
+	FUNCTION,
+	MODULE,
+	ADDRESS,
+	UNVERIFIED,
+	PID,
+	PROCESS,
+	TID,
+	COMM,
+	CPU,
+	MODE,
+	FIELD_COUNT
+};
+
+static const struct tl_column columns[FIELD_COUNT] = {
+	[FUNCTION] = { "function", "Function", TL_COLUMN_NAME },
+	[MODULE] = { "module", "Module", TL_COLUMN_NAME },
+	[ADDRESS] = { "address", "Address", TL_COLUMN_PLAIN },
+	[UNVERIFIED] = { "unverified", NULL, TL_COLUMN_PLAIN },
+	[PID] = { "pid", "PID", TL_COLUMN_PLAIN },
+	[PROCESS] = { "process", "Process", TL_COLUMN_NAME },
+	[TID] = { "tid", "TID", TL_COLUMN_PLAIN },
+	[COMM] = { "comm", "Thread", TL_COLUMN_NAME },
+	[CPU] = { "cpu", "CPU", TL_COLUMN_PLAIN },
+	[MODE] = { "mode", "Mode", TL_COLUMN_PLAIN },
+};
+
+/* The keys' fields in the order asked for, each once. */
+static size_t list_fields(const struct tl_keys *keys, enum field fields[FIELD_COUNT])
+{
+	static const struct {
+		size_t count;
+		enum field fields[4];
+	} of_key[TL_KEY_COUNT] = {
+		[TL_KEY_FUNCTION] = { 3, { FUNCTION, MODULE, UNVERIFIED } },
+		[TL_KEY_MODULE] = { 1, { MODULE } },
+		[TL_KEY_ADDRESS] = { 4, { ADDRESS, FUNCTION, MODULE, UNVERIFIED } },
+		[TL_KEY_THREAD] = { 3, { PID, TID, COMM } },
+		[TL_KEY_PROCESS] = { 2, { PID, PROCESS } },
+		[TL_KEY_CPU] = { 1, { CPU } },
+		[TL_KEY_MODE] = { 1, { MODE } },
+	};
+	size_t count = 0;
+	unsigned listed = 0;
+	for (size_t i = 0; i < keys->count; i++) {
+		for (size_t j = 0; j < of_key[keys->items[i]].count; j++) {
+			enum field field = of_key[keys->items[i]].fields[j];
+			if (!(listed >> field & 1))
+				fields[count++] = field;
+			listed |= 1U << field;
+		}
+	}
+	return count;
+}
+
+void tl_grouping_add_columns(const struct tl_grouping *grouping, struct tl_table *table)
+{
+	enum field fields[FIELD_COUNT];
+	for (size_t i = 0, count = list_fields(&grouping->keys, fields); i < count; i++)
+		tl_table_add_column(table, columns[fields[i]].name, columns[fields[i]].title,
+				    columns[fields[i]].kind);
+}
+
+static struct tl_value name_of(const struct tl_grouping *grouping, uint32_t name)
+{
+	return tl_string(tl_names_text(&grouping->scan->catalog.names, name));
+}
+
+static const struct tl_circumstance_key *circumstance_of(const struct tl_grouping *grouping,
+							 const struct tl_group_key *key)
+{
+	return &grouping->circumstances.items[key->circumstance].key;
+}
+
+static struct tl_value value_of(const struct tl_grouping *grouping, const struct tl_group_key *key,
+				enum field field, char *buffer, size_t size)
+{
+	const struct tl_circumstance_key *circumstance = circumstance_of(grouping, key);
+	if (field == ADDRESS || (field == FUNCTION && !key->function)) {
+		bool with_module = field == FUNCTION && key->has_file;
+		snprintf(buffer, size, "%.400s%s0x%" PRIx64,
+			 with_module ? name_of(grouping, key->module).bytes : "",
+			 with_module ? "+" : "", key->offset);
+		return tl_string(buffer);
+	}
+	switch (field) {
+	case FUNCTION:
+		return name_of(grouping, key->function);
+	case MODULE:
+		return name_of(grouping, key->module);
+	case UNVERIFIED:
+		return tl_boolean(key->unverified);
+	case PID:
+		return tl_integer(circumstance->pid);
+	case PROCESS:
+		return name_of(grouping, circumstance->process_name);
+	case TID:
+		return tl_integer(circumstance->tid);
+	case COMM:
+		return name_of(grouping, circumstance->name);
+	case CPU:
+		return tl_integer_if(circumstance->cpu != TL_NO_CPU, circumstance->cpu);
+	default:
+		return tl_string(tl_mode_name(circumstance->mode));
+	}
+}
+
+void tl_grouping_add_cells(const struct tl_grouping *grouping, uint32_t group,
+			   struct tl_table *table)
+{
+	enum field fields[FIELD_COUNT];
+	char buffer[512];
+	for (size_t i = 0, count = list_fields(&grouping->keys, fields); i < count; i++)
+		tl_table_add(table, value_of(grouping, &grouping->groups.items[group].key,
+					     fields[i], buffer, sizeof buffer));
+}
+
+static int compare_names(const struct tl_grouping *grouping, uint32_t a, uint32_t b)
+{
+	const struct tl_names *names = &grouping->scan->catalog.names;
+	return a == b || !a || !b ? TL_ORDER(b, a)
+				  : strcmp(tl_names_text(names, a), tl_names_text(names, b));
+}
+
+int tl_grouping_compare(const struct tl_grouping *grouping, uint32_t left, uint32_t right)
+{
+	const struct tl_group_key *a = &grouping->groups.items[left].key,
+				  *b = &grouping->groups.items[right].key;
+	const struct tl_circumstance_key *x = circumstance_of(grouping, a),
+					 *y = circumstance_of(grouping, b);
+	const int orders[] = {
+		compare_names(grouping, a->function, b->function),
+		compare_names(grouping, a->module, b->module),
+		TL_ORDER(a->offset, b->offset),
+		TL_ORDER(x->pid, y->pid),
+		TL_ORDER(x->tid, y->tid),
+		TL_ORDER(x->cpu, y->cpu),
+		TL_ORDER(x->mode, y->mode),
+		compare_names(grouping, x->name, y->name),
+		compare_names(grouping, x->process_name, y->process_name),
+	};
+	for (size_t i = 0; i < TL_COUNT(orders); i++)
+		if (orders[i])
+			return orders[i];
+	return 0;
+}
+
+void tl_grouping_free(struct tl_grouping *grouping)
+{
+	tl_map_free(&grouping->groups);
+	tl_map_free(&grouping->circumstances);
+	tl_vec_free(&grouping->by_location);
+}

@@ -1,0 +1,86 @@
+/* What `--by` means: sorts samples into groups, and names each group in a table. */
+#pragma once
+
+#include "analyzer/scan.h"
+#include "analyzer/table.h"
+
+enum tl_key {
+	TL_KEY_FUNCTION,
+	TL_KEY_MODULE,
+	TL_KEY_ADDRESS,
+	TL_KEY_THREAD,
+	TL_KEY_PROCESS,
+	TL_KEY_CPU,
+	TL_KEY_MODE,
+	TL_KEY_COUNT
+};
+
+/* The names that --by takes, by enum tl_key, and then NULL. */
+extern const char *const tl_key_names[];
+
+struct tl_keys {
+	enum tl_key items[TL_KEY_COUNT];
+	size_t count;
+	bool mangled; /* functions go by their symbols */
+};
+
+bool tl_keys_have(const struct tl_keys *keys, enum tl_key key);
+/* The enum tl_detail that a store needs for these keys. */
+unsigned tl_keys_detail(const struct tl_keys *keys);
+
+/* Parts that the keys do not ask for are 0. Names are the catalog's. */
+struct tl_group {
+	struct tl_group_key {
+		uint64_t offset;
+		uint32_t module : 30, has_file : 1, unverified : 1;
+		uint32_t function;
+		uint32_t circumstance, unused;
+	} key;
+};
+
+struct tl_circumstance {
+	struct tl_circumstance_key {
+		int32_t pid, tid, cpu;
+		uint32_t name, process_name, mode;
+	} key;
+};
+
+struct tl_last_group {
+	uint32_t circumstance, group; /* + 1 */
+};
+
+struct tl_grouping {
+	/* Set by the caller, who zeroes the rest. */
+	struct tl_keys keys;
+	const struct tl_scan *scan;
+
+	TL_MAP(struct tl_group) groups;
+	TL_MAP(struct tl_circumstance) circumstances;
+	TL_VEC(struct tl_last_group) by_location;
+};
+
+/* To be called from the scan's begin_chunk. */
+struct tl_error *tl_grouping_begin_chunk(struct tl_grouping *grouping);
+/* The part of a sample's group that is the same for all its frames. */
+struct tl_error *tl_grouping_circumstance(struct tl_grouping *grouping,
+					  const struct tl_weight *weight, uint32_t *circumstance);
+struct tl_error *tl_grouping_find_slowly(struct tl_grouping *grouping, uint32_t circumstance,
+					 uint32_t location);
+
+/* Groups count from 0, in the order in which they are first found. */
+static inline struct tl_error *tl_grouping_find(struct tl_grouping *grouping, uint32_t circumstance,
+						uint32_t location, uint32_t *group)
+{
+	const struct tl_last_group *last = &grouping->by_location.items[location];
+	if (!last->group || last->circumstance != circumstance)
+		TL_TRY(tl_grouping_find_slowly(grouping, circumstance, location));
+	*group = last->group - 1;
+	return NULL;
+}
+
+void tl_grouping_add_columns(const struct tl_grouping *grouping, struct tl_table *table);
+void tl_grouping_add_cells(const struct tl_grouping *grouping, uint32_t group,
+			   struct tl_table *table);
+/* An order that does not depend on how the store is laid out. */
+int tl_grouping_compare(const struct tl_grouping *grouping, uint32_t a, uint32_t b);
+void tl_grouping_free(struct tl_grouping *grouping);

@@ -1,0 +1,149 @@
+#include "analyzer/hotspots.h"
+
+#include "analyzer/ranking.h"
+
+struct sum {
+	int64_t samples, period;
+};
+
+struct tally {
+	struct tl_scan scan;
+	struct tl_grouping grouping;
+	bool inclusive, has_callers;
+	TL_VEC(struct sum) self;
+	TL_VEC(struct sum) total;
+	TL_VEC(uint32_t) counted_for; /* the last weight, so that recursion counts once */
+	uint32_t weights;
+};
+
+static struct tl_error *begin_chunk(struct tl_scan *scan)
+{
+	return tl_grouping_begin_chunk(&((struct tally *)scan->context)->grouping);
+}
+
+static struct tl_error *find_group(struct tally *tally, uint32_t circumstance, uint32_t location,
+				   uint32_t *group)
+{
+	TL_TRY(tl_grouping_find(&tally->grouping, circumstance, location, group));
+	if (*group < tally->self.count)
+		return NULL;
+	TL_TRY(tl_vec_push(&tally->self, (struct sum){ 0 }));
+	if (!tally->inclusive)
+		return NULL;
+	TL_TRY(tl_vec_push(&tally->total, (struct sum){ 0 }));
+	return tl_vec_push(&tally->counted_for, 0);
+}
+
+static void add(struct sum *sum, const struct tl_weight *weight)
+{
+	sum->samples += weight->samples;
+	sum->period += weight->period;
+}
+
+static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weight)
+{
+	struct tally *tally = scan->context;
+	uint32_t circumstance, group;
+	TL_TRY(tl_grouping_circumstance(&tally->grouping, weight, &circumstance));
+	TL_TRY(find_group(tally, circumstance, weight->location, &group));
+	add(&tally->self.items[group], weight);
+	if (!tally->inclusive)
+		return NULL;
+	if (++tally->weights == 0) {
+		memset(tally->counted_for.items, 0, tally->counted_for.count * sizeof(uint32_t));
+		tally->weights = 1;
+	}
+	tally->has_callers |= scan->stacks.items[weight->stack].parent != TL_NO_POSITION;
+	for (uint32_t at = weight->stack; at != TL_NO_POSITION;
+	     at = scan->stacks.items[at].parent) {
+		TL_TRY(find_group(tally, circumstance, scan->stacks.items[at].location, &group));
+		if (tally->counted_for.items[group] != tally->weights)
+			add(&tally->total.items[group], weight);
+		tally->counted_for.items[group] = tally->weights;
+	}
+	return NULL;
+}
+
+static int compare_sums(const struct sum *a, const struct sum *b)
+{
+	return a->period != b->period ? TL_ORDER(b->period, a->period)
+				      : TL_ORDER(b->samples, a->samples);
+}
+
+static int hottest_first(const void *left, const void *right, void *context)
+{
+	const struct tally *tally = context;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	int order =
+		tally->inclusive ? compare_sums(&tally->total.items[a], &tally->total.items[b]) : 0;
+	order = order ? order : compare_sums(&tally->self.items[a], &tally->self.items[b]);
+	return order ? order : tl_grouping_compare(&tally->grouping, a, b);
+}
+
+/* Shares are of the period, since a sample may stand for few events or many. */
+static void add_sum(const struct tl_scan *scan, const struct sum *sum, struct tl_table *table)
+{
+	double share = scan->total_period ? (double)sum->period / (double)scan->total_period
+					  : (double)sum->samples / (double)scan->total_samples;
+	tl_table_add(table, tl_real(100 * share));
+	tl_table_add(table, tl_integer(sum->samples));
+	tl_table_add(table, tl_integer(sum->period));
+}
+
+static struct tl_error *fill_table(struct tally *tally, size_t limit, struct tl_hotspots *answer)
+{
+	struct tl_table *table = &answer->table;
+	if (tally->inclusive) {
+		tl_table_add_column(table, "total_percent", "Total", TL_COLUMN_SHARE);
+		tl_table_add_column(table, "total_samples", "Samples", TL_COLUMN_COUNT);
+		tl_table_add_column(table, "total_period", NULL, TL_COLUMN_COUNT);
+	}
+	tl_table_add_column(table, "percent", tally->inclusive ? "Self" : "Share",
+			    tally->inclusive ? TL_COLUMN_PERCENT : TL_COLUMN_SHARE);
+	tl_table_add_column(table, "samples", tally->inclusive ? NULL : "Samples", TL_COLUMN_COUNT);
+	tl_table_add_column(table, "period", NULL, TL_COLUMN_COUNT);
+	tl_grouping_add_columns(&tally->grouping, table);
+	struct tl_ranking ranking;
+	TL_TRY(tl_rank(tally->self.count, limit, hottest_first, tally, &ranking));
+	for (size_t i = 0; i < ranking.count; i++) {
+		uint32_t group = ranking.rows[i];
+		if (tally->inclusive)
+			add_sum(&tally->scan, &tally->total.items[group], table);
+		add_sum(&tally->scan, &tally->self.items[group], table);
+		tl_grouping_add_cells(&tally->grouping, group, table);
+		answer->has_unverified_names |= tally->grouping.groups.items[group].key.unverified;
+	}
+	free(ranking.rows);
+	return tl_table_check(table);
+}
+
+struct tl_error *tl_hotspots(const struct tl_question *question,
+			     const struct tl_stored_event *event, bool inclusive,
+			     struct tl_hotspots *answer)
+{
+	struct tally tally = { .inclusive = inclusive };
+	tally.scan = tl_question_scan(question, &tally);
+	tally.scan.event = event->id;
+	tally.scan.detail |= inclusive ? TL_DETAIL_CALLERS : 0;
+	tally.scan.begin_chunk = begin_chunk;
+	tally.scan.visit = visit;
+	tally.grouping = (struct tl_grouping){ .keys = question->keys, .scan = &tally.scan };
+	struct tl_error *err = tl_scan_run(&tally.scan);
+	*answer = (struct tl_hotspots){ .samples = tally.scan.total_samples,
+					.period = tally.scan.total_period,
+					.groups = tally.self.count,
+					.has_callers = tally.has_callers };
+	for (size_t group = 0; tally.scan.detail & TL_DETAIL_NAMES && group < tally.self.count;
+	     group++)
+		answer->unnamed_samples += tally.grouping.groups.items[group].key.function
+						   ? 0
+						   : tally.self.items[group].samples;
+	if (!err)
+		err = fill_table(&tally, question->limit, answer);
+	tl_vec_free(&tally.self);
+	tl_vec_free(&tally.total);
+	tl_vec_free(&tally.counted_for);
+	tl_grouping_free(&tally.grouping);
+	tl_scan_free(&tally.scan);
+	return err;
+}

@@ -1,0 +1,149 @@
+#include "analyzer/inventory.h"
+
+static const char *text_of(struct tl_inventory *inventory, const struct tl_query *query, int column,
+			   const char *if_null)
+{
+	const char *copy = tl_arena_copy(&inventory->strings, tl_query_text(query, column));
+	return copy ? copy : if_null;
+}
+
+static int by_id(const void *id, const void *trace)
+{
+	return TL_ORDER(*(const int64_t *)id, ((const struct tl_stored_trace *)trace)->id);
+}
+
+/* The trace that the row's first column names, or NULL. */
+static struct tl_stored_trace *trace_of(const struct tl_inventory *inventory,
+					const struct tl_query *query)
+{
+	int64_t id = tl_query_integer(query, 0);
+	return inventory->traces.count
+		       ? bsearch(&id, inventory->traces.items, inventory->traces.count,
+				 sizeof *inventory->traces.items, by_id)
+		       : NULL;
+}
+
+static struct tl_error *read_traces(struct tl_inventory *inventory)
+{
+	struct tl_query query =
+		tl_query_start(inventory->db, "SELECT id, name, format, complete, samples, lost, "
+					      "duration FROM trace ORDER BY id");
+	while (tl_query_next(&query)) {
+		struct tl_stored_trace trace = {
+			.id = tl_query_integer(&query, 0),
+			.name = text_of(inventory, &query, 1, ""),
+			.format = text_of(inventory, &query, 2, ""),
+			.complete = tl_query_integer(&query, 3),
+			.samples = tl_query_integer(&query, 4),
+			.lost = tl_query_integer(&query, 5),
+			.duration = tl_query_integer_or(&query, 6, TL_NO_TIME),
+		};
+		inventory->complete &= trace.complete;
+		query.err = tl_vec_push(&inventory->traces, trace);
+	}
+	return tl_query_finish(&query);
+}
+
+static struct tl_error *read_events(struct tl_inventory *inventory)
+{
+	struct tl_query query =
+		tl_query_start(inventory->db, "SELECT trace_id, id, name, unit, samples, period, "
+					      "frequency, sample_after FROM event ORDER BY id");
+	while (tl_query_next(&query)) {
+		struct tl_stored_trace *trace = trace_of(inventory, &query);
+		struct tl_stored_event event = {
+			.id = tl_query_integer(&query, 1),
+			.name = text_of(inventory, &query, 2, ""),
+			.unit = text_of(inventory, &query, 3, NULL),
+			.samples = tl_query_integer(&query, 4),
+			.period = tl_query_integer(&query, 5),
+			.frequency = tl_query_integer(&query, 6),
+			.sample_after = tl_query_integer(&query, 7),
+		};
+		query.err = trace ? tl_vec_push(&trace->events, event) : NULL;
+	}
+	return tl_query_finish(&query);
+}
+
+static struct tl_error *read_properties(struct tl_inventory *inventory)
+{
+	struct tl_query query = tl_query_start(
+		inventory->db, "SELECT trace_id, key, value FROM property ORDER BY id");
+	while (tl_query_next(&query)) {
+		struct tl_stored_trace *trace = trace_of(inventory, &query);
+		struct tl_property property = { text_of(inventory, &query, 1, ""),
+						text_of(inventory, &query, 2, "") };
+		query.err = trace ? tl_vec_push(&trace->properties, property) : NULL;
+	}
+	return tl_query_finish(&query);
+}
+
+static enum tl_evidence_kind kind_named(const char *name)
+{
+	for (enum tl_evidence_kind kind = 0; kind < TL_EVIDENCE_KIND_COUNT; kind++)
+		if (strcmp(name, tl_evidence_name(kind)) == 0)
+			return kind;
+	return TL_EVIDENCE_NOTE;
+}
+
+static struct tl_error *read_evidence(struct tl_inventory *inventory)
+{
+	struct tl_query query =
+		tl_query_start(inventory->db, "SELECT trace_id, kind, file, detail, offset, size, "
+					      "total(count), min(id) AS first FROM evidence "
+					      "GROUP BY trace_id, kind, detail, CASE WHEN time IS "
+					      "NULL THEN id END ORDER BY first");
+	while (tl_query_next(&query)) {
+		struct tl_stored_trace *trace = trace_of(inventory, &query);
+		struct tl_evidence evidence = {
+			.kind = kind_named(tl_query_text_or(&query, 1, "")),
+			.file = text_of(inventory, &query, 2, NULL),
+			.detail = text_of(inventory, &query, 3, ""),
+			.offset = (uint64_t)tl_query_integer(&query, 4),
+			.size = (uint64_t)tl_query_integer(&query, 5),
+			.count = (uint64_t)tl_query_integer(&query, 6),
+		};
+		struct tl_evidence_list *list = trace ? &trace->evidence : &inventory->evidence;
+		inventory->complete &= !tl_evidence_is_damage(evidence.kind);
+		query.err = tl_vec_push(list, evidence);
+	}
+	return tl_query_finish(&query);
+}
+
+struct tl_error *tl_inventory_read(sqlite3 *db, struct tl_inventory *inventory)
+{
+	*inventory = (struct tl_inventory){ .db = db, .complete = true };
+	TL_TRY(read_traces(inventory));
+	TL_TRY(read_events(inventory));
+	TL_TRY(read_properties(inventory));
+	TL_TRY(read_evidence(inventory));
+	return tl_arena_check(&inventory->strings);
+}
+
+void tl_inventory_free(struct tl_inventory *inventory)
+{
+	for (size_t i = 0; i < inventory->traces.count; i++) {
+		tl_vec_free(&inventory->traces.items[i].events);
+		tl_vec_free(&inventory->traces.items[i].properties);
+		tl_vec_free(&inventory->traces.items[i].evidence);
+	}
+	tl_vec_free(&inventory->traces);
+	tl_vec_free(&inventory->evidence);
+	tl_arena_free(&inventory->strings);
+}
+
+const char *tl_trace_property(const struct tl_stored_trace *trace, const char *key)
+{
+	for (size_t i = 0; i < trace->properties.count; i++)
+		if (strcmp(trace->properties.items[i].key, key) == 0)
+			return trace->properties.items[i].value;
+	return NULL;
+}
+
+uint64_t tl_trace_evidence_count(const struct tl_stored_trace *trace, enum tl_evidence_kind kind)
+{
+	uint64_t count = 0;
+	for (size_t i = 0; i < trace->evidence.count; i++)
+		count += trace->evidence.items[i].kind == kind ? trace->evidence.items[i].count : 0;
+	return count;
+}

@@ -1,0 +1,49 @@
+/* What a store holds: its traces, with their events, properties and evidence. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+#include "formats/model/model.h"
+#include "formats/store/query.h"
+
+struct tl_stored_event {
+	int64_t id;
+	const char *name, *unit;
+	int64_t samples, period, frequency, sample_after;
+};
+
+struct tl_property {
+	const char *key, *value;
+};
+
+struct tl_evidence_list {
+	struct tl_evidence *items;
+	size_t count, capacity;
+};
+
+struct tl_stored_trace {
+	int64_t id;
+	const char *name, *format;
+	bool complete;
+	int64_t samples, lost, duration;
+	TL_VEC(struct tl_stored_event) events;
+	TL_VEC(struct tl_property) properties;
+	struct tl_evidence_list evidence; /* what recurs in time is added up into one entry */
+};
+
+struct tl_inventory {
+	sqlite3 *db;
+	TL_VEC(struct tl_stored_trace) traces;
+	struct tl_evidence_list evidence; /* about no one trace */
+	bool complete;
+	struct tl_arena strings;
+};
+
+/* `inventory` is to be freed on failure too. */
+struct tl_error *tl_inventory_read(sqlite3 *db, struct tl_inventory *inventory);
+void tl_inventory_free(struct tl_inventory *inventory);
+
+/* NULL if it was not recorded. */
+const char *tl_trace_property(const struct tl_stored_trace *trace, const char *key);
+/* The summed counts of one kind of evidence. */
+uint64_t tl_trace_evidence_count(const struct tl_stored_trace *trace, enum tl_evidence_kind kind);

@@ -1,0 +1,12 @@
+sources += files(
+  'catalog.c',
+  'choose.c',
+  'filter.c',
+  'grouping.c',
+  'hotspots.c',
+  'inventory.c',
+  'ranking.c',
+  'scan.c',
+  'sql.c',
+  'table.c',
+)

@@ -1,0 +1,74 @@
+#include "analyzer/sql.h"
+
+enum {
+	PAGE_ROWS = 5000
+};
+
+static struct tl_error *read_only(void)
+{
+	return tl_error_new(TL_E_NO_ANSWER,
+			    "the query would change something, and `tracelite sql` only reads");
+}
+
+/* A query that fails on a name gets the names that there are. */
+static struct tl_error *explain(sqlite3 *db)
+{
+	struct tl_error *err = tl_sql_error(db);
+	if (err->code != TL_E_NO_ANSWER)
+		return err;
+	struct tl_query views = tl_query_start(
+		db, "SELECT group_concat(name, ', ') FROM sqlite_master WHERE type = 'view'");
+	bool list = strstr(err->message, "no such table") && tl_query_next(&views);
+	struct tl_error *explained = tl_error_new(TL_E_NO_ANSWER, "in the query: %s%s%s",
+						  err->message, list ? "; the views are " : "",
+						  list ? tl_query_text_or(&views, 0, "") : "");
+	tl_error_free(tl_query_finish(&views));
+	tl_error_free(err);
+	return explained;
+}
+
+struct tl_error *tl_sql_start(struct tl_sql *sql, sqlite3 *db, const char *text)
+{
+	*sql = (struct tl_sql){ .query.db = db };
+	TL_TRY(tl_sql_run(db, "PRAGMA query_only = ON"));
+	const char *rest;
+	if (sqlite3_prepare_v2(db, text, -1, &sql->query.statement, &rest) != SQLITE_OK)
+		return explain(db);
+	if (!sql->query.statement)
+		return tl_error_new(TL_E_USAGE, "the query is empty");
+	sqlite3_stmt *second = NULL;
+	bool single = sqlite3_prepare_v2(db, rest, -1, &second, NULL) == SQLITE_OK && !second;
+	sqlite3_finalize(second);
+	if (!single)
+		return tl_error_new(TL_E_NO_ANSWER, "`tracelite sql` runs one statement at a time");
+	if (!sqlite3_stmt_readonly(sql->query.statement) ||
+	    !sqlite3_column_count(sql->query.statement))
+		return read_only();
+	return tl_sql_turn_page(sql);
+}
+
+struct tl_error *tl_sql_turn_page(struct tl_sql *sql)
+{
+	struct tl_table *page = &sql->page;
+	int columns = sqlite3_column_count(sql->query.statement);
+	tl_table_free(page);
+	for (int i = 0; i < columns; i++) {
+		const char *name =
+			tl_arena_copy(&page->strings, sqlite3_column_name(sql->query.statement, i));
+		page->failed |= !name;
+		tl_table_add_column(page, name, name, TL_COLUMN_PLAIN);
+	}
+	size_t rows = 0;
+	for (; rows < PAGE_ROWS && tl_query_next(&sql->query); rows++)
+		for (int i = 0; i < columns; i++)
+			tl_table_add(page, tl_query_value(&sql->query, i));
+	sql->more = rows == PAGE_ROWS;
+	return sql->query.err ? tl_error_wrap(tl_query_finish(&sql->query), "in the query")
+			      : tl_table_check(page);
+}
+
+void tl_sql_free(struct tl_sql *sql)
+{
+	tl_error_free(tl_query_finish(&sql->query));
+	tl_table_free(&sql->page);
+}

@@ -1,0 +1,27 @@
+#include "analyzer/table.h"
+
+void tl_table_add_column(struct tl_table *table, const char *name, const char *title,
+			 enum tl_column_kind kind)
+{
+	table->failed |=
+		tl_vec_push(&table->columns, (struct tl_column){ name, title, kind }) != NULL;
+}
+
+void tl_table_add(struct tl_table *table, struct tl_value value)
+{
+	if (value.type == TL_TEXT || value.type == TL_BLOB)
+		value.bytes = tl_arena_copy_n(&table->strings, value.bytes, value.size);
+	table->failed |= tl_vec_push(&table->cells, value) != NULL;
+}
+
+struct tl_error *tl_table_check(const struct tl_table *table)
+{
+	return table->failed ? tl_error_nomem() : tl_arena_check(&table->strings);
+}
+
+void tl_table_free(struct tl_table *table)
+{
+	tl_vec_free(&table->columns);
+	tl_vec_free(&table->cells);
+	tl_arena_free(&table->strings);
+}

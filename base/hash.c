@@ -1,0 +1,12 @@
+#include "base/hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+const char tl_hash_seed;
+
+struct tl_digest tl_digest_of(const void *bytes, size_t size)
+{
+	XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size, (uintptr_t)&tl_hash_seed);
+	return (struct tl_digest){ hash.low64, hash.high64 };
+}

@@ -1,0 +1,11 @@
+sources += files(
+  'arena.c',
+  'error.c',
+  'hash.c',
+  'map.c',
+  'names.c',
+  'source.c',
+  'tempfile.c',
+  'text.c',
+  'vec.c',
+)

@@ -1,0 +1,160 @@
+#include "base/text.h"
+
+#include "base/vec.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static char *extend(struct tl_text *text, size_t length)
+{
+	size_t needed = text->length + length + 1;
+	if (needed > text->capacity && tl_vec_grow(&text->bytes, &text->capacity, needed, 1))
+		text->failed = true;
+	if (text->failed)
+		return NULL;
+	text->length += length;
+	text->bytes[text->length] = '\0';
+	return text->bytes + text->length - length;
+}
+
+void tl_text_add_n(struct tl_text *text, const char *bytes, size_t length)
+{
+	char *room = extend(text, length);
+	if (room && length)
+		memcpy(room, bytes, length);
+}
+
+void tl_text_add(struct tl_text *text, const char *string)
+{
+	tl_text_add_n(text, string, strlen(string));
+}
+
+void tl_text_format(struct tl_text *text, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vsnprintf(NULL, 0, format, arguments);
+	va_end(arguments);
+	char *room = length > 0 ? extend(text, (size_t)length) : NULL;
+	if (room) {
+		va_start(arguments, format);
+		vsnprintf(room, (size_t)length + 1, format, arguments);
+		va_end(arguments);
+	}
+}
+
+void tl_text_separate(struct tl_text *text, const char *separator)
+{
+	if (text->length)
+		tl_text_add(text, separator);
+}
+
+void tl_text_clear(struct tl_text *text)
+{
+	text->length = 0;
+	if (text->bytes)
+		text->bytes[0] = '\0';
+}
+
+void tl_text_free(struct tl_text *text)
+{
+	free(text->bytes);
+	*text = (struct tl_text){ 0 };
+}
+
+struct tl_error *tl_text_to_error(struct tl_text *text, enum tl_code code)
+{
+	struct tl_error *err =
+		text->failed ? tl_error_nomem() : tl_error_new(code, "%s", tl_text_string(text));
+	tl_text_free(text);
+	return err;
+}
+
+bool tl_ends_with(const char *string, const char *suffix)
+{
+	size_t length = strlen(string), suffix_length = strlen(suffix);
+	return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
+}
+
+const char *tl_base_name(const char *path)
+{
+	const char *name = path;
+	for (const char *at = path; *at; at++)
+		if ((*at == '/' || (*at == '\\' && *path != '/')) && at[1])
+			name = at + 1;
+	return name;
+}
+
+bool tl_parse_integer(const char *string, int64_t *value)
+{
+	char *end;
+	errno = 0;
+	*value = strtoll(string, &end, 10);
+	return isdigit((unsigned char)string[*string == '-']) && !*end && !errno;
+}
+
+uint32_t tl_utf8_next(const char **next, const char *end)
+{
+	static const uint32_t smallest[] = { 0, 0x80, 0x800, 0x10000 };
+	const unsigned char *bytes = (const unsigned char *)(*next)++;
+	if (bytes[0] < 0x80)
+		return bytes[0];
+	int extra = (bytes[0] >= 0xc0) + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+	if (!extra || bytes[0] > 0xf4 || end - *next < extra)
+		return TL_REPLACEMENT_CHARACTER;
+	uint32_t character = bytes[0] & (0x3fU >> extra);
+	for (int i = 1; i <= extra; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return TL_REPLACEMENT_CHARACTER;
+		character = character << 6 | (bytes[i] & 0x3f);
+	}
+	if (character < smallest[extra] || character > 0x10ffff ||
+	    (character >= 0xd800 && character < 0xe000))
+		return TL_REPLACEMENT_CHARACTER;
+	*next += extra;
+	return character;
+}
+
+void tl_text_add_character(struct tl_text *text, uint32_t character)
+{
+	static const unsigned char lead[] = { 0, 0xc0, 0xe0, 0xf0 };
+	int extra = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+	char bytes[4];
+	for (int i = extra; i > 0; i--, character >>= 6)
+		bytes[i] = (char)(0x80 | (character & 0x3f));
+	bytes[0] = (char)(lead[extra] | character);
+	tl_text_add_n(text, bytes, (size_t)extra + 1);
+}
+
+struct tl_short_text tl_grouped(int64_t number)
+{
+	struct tl_short_text result = { "" };
+	char digits[24];
+	int length = snprintf(digits, sizeof digits, "%" PRId64, number);
+	char *out = result.text;
+	for (int i = 0; i < length; i++) {
+		if (i > (number < 0) && (length - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits[i];
+	}
+	return result;
+}
+
+struct tl_short_text tl_byte_size(uint64_t bytes)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
+	struct tl_short_text result;
+	double amount = (double)bytes / 1024;
+	size_t unit = 0;
+	for (; amount >= 1024; unit++)
+		amount /= 1024;
+	if (bytes < 1024)
+		snprintf(result.text, sizeof result.text, "%d byte%s", (int)bytes,
+			 tl_plural((int)bytes));
+	else
+		snprintf(result.text, sizeof result.text, "%.1f %s", amount, units[unit]);
+	return result;
+}

@@ -1,0 +1,15 @@
+/* A new command is one file in commands/, a line here and a row in main.c. */
+#pragma once
+
+#include "cli/options.h"
+
+struct command {
+	const char *name;
+	const char *operands; /* for the usage line */
+	size_t min_operands, max_operands;
+	unsigned option_sets;
+	const char *summary, *description, *examples;
+	struct tl_error *(*run)(const struct options *options);
+};
+
+extern const struct command hotspots_command, import_command, info_command, sql_command;

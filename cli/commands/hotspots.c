@@ -1,0 +1,153 @@
+#include "analyzer/hotspots.h"
+#include "analyzer/choose.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "cli/render/json.h"
+
+enum {
+	MAX_OTHER_EVENTS = 6,
+	UNNAMED_PERCENT_WORTH_A_HINT = 20
+};
+
+struct result {
+	struct tl_question question;
+	const struct tl_stored_event *event;
+	struct tl_hotspots answer;
+};
+
+static void print_json(const struct input *input, const struct result *result)
+{
+	const struct tl_stored_trace *trace = result->question.trace;
+	struct json json = { 0 };
+	json_open(&json, NULL, '{');
+	json_value(&json, "complete", tl_boolean(trace_is_complete(input, trace)));
+	json_value(&json, "trace", tl_string(trace->name));
+	json_value(&json, "event", tl_string(result->event->name));
+	json_open_flat(&json, "other_events", '[');
+	for (size_t i = 0; i < trace->events.count; i++)
+		if (&trace->events.items[i] != result->event && trace->events.items[i].samples)
+			json_value(&json, NULL, tl_string(trace->events.items[i].name));
+	json_close(&json, ']');
+	json_value(&json, "samples", tl_integer(result->answer.samples));
+	json_value(&json, "period", tl_integer(result->answer.period));
+	json_table(&json, "rows", &result->answer.table);
+	json_close(&json, '}');
+}
+
+static void list_other_events(const struct result *result, struct tl_text *line)
+{
+	const struct tl_stored_trace *trace = result->question.trace;
+	size_t others = 0;
+	for (size_t i = 0; i < trace->events.count; i++) {
+		const struct tl_stored_event *event = &trace->events.items[i];
+		if (event != result->event && event->samples && others++ < MAX_OTHER_EVENTS)
+			tl_text_format(line, "%s%s",
+				       others == 1 ? "Other events (--event): " : ", ",
+				       event->name);
+	}
+	if (others > MAX_OTHER_EVENTS)
+		tl_text_format(line, " and %zu more", others - MAX_OTHER_EVENTS);
+}
+
+static void print_notes(const struct options *options, const struct tl_hotspots *answer,
+			struct tl_text *line)
+{
+	const struct renderer *renderer = options->renderer;
+	print_rows_left(renderer, tl_table_rows(&answer->table), answer->groups);
+	if (answer->has_unverified_names)
+		renderer->paragraph(
+			"Some names are unverified: the trace has no build id for their modules.");
+	double unnamed = 100.0 * (double)answer->unnamed_samples / (double)answer->samples;
+	if (unnamed >= UNNAMED_PERCENT_WORTH_A_HINT) {
+		tl_text_clear(line);
+		tl_text_format(line,
+			       "%.0f%% of the samples have no function name. Try --by module, or "
+			       "give the recorded binaries with --symbols.",
+			       unnamed);
+		renderer->paragraph(tl_text_string(line));
+	}
+}
+
+static struct tl_error *print_for_people(const struct options *options, const struct result *result,
+					 struct tl_text *line)
+{
+	const struct renderer *renderer = options->renderer;
+	const struct tl_hotspots *answer = &result->answer;
+	tl_text_format(line, "%s: %s", result->event->name, tl_grouped(answer->samples).text);
+	if (!tl_filter_is_empty(&options->filter))
+		tl_text_format(line, " of %s", tl_grouped(result->event->samples).text);
+	tl_text_format(line, " sample%s, ", tl_plural(result->event->samples));
+	if (result->event->unit)
+		tl_text_format(line, "%.3f s of CPU time", (double)answer->period / 1e9);
+	else
+		tl_text_format(line, "about %s events", tl_grouped(answer->period).text);
+	renderer->heading(tl_text_string(line));
+	tl_text_clear(line);
+	list_other_events(result, line);
+	if (line->length && renderer != &csv_renderer)
+		renderer->paragraph(tl_text_string(line));
+	else if (line->length && !options->event)
+		print_warning("these rows are of %s. %s", result->event->name,
+			      tl_text_string(line));
+	if (!answer->samples && renderer != &csv_renderer) {
+		renderer->paragraph(result->event->samples ? "No sample passes the filters."
+							   : "This event has no samples.");
+		return NULL;
+	}
+	TL_TRY(renderer->table(&answer->table, false));
+	print_notes(options, answer, line);
+	return tl_text_check(line);
+}
+
+static struct tl_error *answer(const struct options *options, const struct input *input,
+			       void *context)
+{
+	struct result *result = context;
+	TL_TRY(pose_question(options, input, &result->question));
+	TL_TRY(tl_require_samples(result->question.trace));
+	TL_TRY(tl_choose_event(result->question.trace, options->event, &result->event));
+	TL_TRY(tl_hotspots(&result->question, result->event, options->inclusive, &result->answer));
+	progress_bar_clear();
+	if (options->inclusive && result->answer.samples && !result->answer.has_callers)
+		print_warning("these samples have no call stacks, so their callers are not "
+			      "counted; record with `perf record -g`");
+	if (!options->renderer) {
+		print_json(input, result);
+		return NULL;
+	}
+	struct tl_text line = { 0 };
+	struct tl_error *err = print_for_people(options, result, &line);
+	tl_text_free(&line);
+	return err;
+}
+
+static struct tl_error *run(const struct options *options)
+{
+	struct result result = { 0 };
+	for (size_t i = 0; i < options->by.count; i++)
+		TL_TRY(add_key(&result.question.keys, options->by.items[i]));
+	if (!options->by.count)
+		TL_TRY(add_key(&result.question.keys, "function"));
+	unsigned detail = tl_keys_detail(&result.question.keys) |
+			  (options->inclusive ? TL_DETAIL_CALLERS : 0U);
+	struct tl_error *err = with_input(options, detail, answer, &result);
+	tl_table_free(&result.answer.table);
+	return err;
+}
+
+const struct command hotspots_command = {
+	.name = "hotspots",
+	.operands = "INPUT",
+	.min_operands = 1,
+	.max_operands = 1,
+	.option_sets = OPTIONS_QUESTION | OPTIONS_EVENT | OPTIONS_HOTSPOTS,
+	.summary = "where the time went",
+	.description = "Ranks functions, modules or threads by their share of one event.",
+	.examples = "  tracelite hotspots perf.data\n"
+		    "  tracelite hotspots perf.data --inclusive --comm nginx\n"
+		    "  tracelite hotspots perf.data --by process,module --time 2-5\n"
+		    "  tracelite hotspots store.db --event cache-misses --format csv --limit 0\n",
+	.run = run,
+};

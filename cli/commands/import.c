@@ -1,0 +1,116 @@
+#include "base/tempfile.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "cli/terminal.h"
+#include "formats/store/merge.h"
+#include "formats/store/store.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct job {
+	const struct options *options;
+	struct tl_paths inputs;
+	struct tl_load_options load;
+	struct tl_output output;
+	struct tl_loaded imported;
+	struct tl_inventory inventory;
+	sqlite3 *existing;
+};
+
+static struct tl_error *check_usage(const struct options *options)
+{
+	if (!options->output || strcmp(options->output, "-") == 0)
+		return tl_error_new(TL_E_USAGE, "name the file to write with -o STORE");
+	if (options->append && options->force)
+		return tl_error_new(
+			TL_E_USAGE,
+			"--append keeps the store and --force replaces it; give one of them");
+	struct stat output, input;
+	for (size_t i = 0; i < options->operands.count && stat(options->output, &output) == 0; i++)
+		if (stat(options->operands.items[i], &input) == 0 &&
+		    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+			return tl_error_new(TL_E_OS,
+					    "%s is also an input, and inputs are never changed",
+					    options->output);
+	return NULL;
+}
+
+static struct tl_error *create(struct job *job)
+{
+	TL_TRY(tl_output_open(&job->output, job->options->output, job->options->force));
+	TL_TRY(tl_load_into(job->output.fd, job->options->output, job->inputs, &job->load,
+			    &job->imported));
+	TL_TRY(tl_inventory_read(job->imported.db, &job->inventory));
+	TL_TRY(tl_progress_step(job->load.progress, "saving", 0, 0));
+	return tl_output_publish(&job->output);
+}
+
+/* The inputs are read first, so that the store is locked only while rows are copied. */
+static struct tl_error *append(struct job *job)
+{
+	const char *path = job->options->output;
+	struct tl_source check;
+	TL_TRY(tl_error_wrap(tl_source_open(path, &check), "%s", path));
+	tl_source_close(&check);
+	TL_TRY(tl_error_wrap(tl_store_open_path(path, true, &job->existing), "cannot add to %s",
+			     path));
+	TL_TRY(tl_load(job->inputs, TL_DETAIL_ALL, &job->load, &job->imported));
+	TL_TRY(tl_inventory_read(job->imported.db, &job->inventory));
+	return tl_error_wrap(tl_store_merge(job->existing, job->imported.db, job->load.progress),
+			     "%s is unchanged", path);
+}
+
+static struct tl_error *report(const struct job *job)
+{
+	int64_t samples = 0, traces = (int64_t)job->inventory.traces.count;
+	for (int64_t i = 0; i < traces; i++)
+		samples += job->inventory.traces.items[i].samples;
+	progress_bar_clear();
+	warn_of_damage(&job->inventory, NULL);
+	struct tl_text line = { 0 };
+	tl_text_format(&line, "%s %s trace%s with %s sample%s to %s.",
+		       job->existing ? "Added" : "Wrote", tl_grouped(traces).text,
+		       tl_plural(traces), tl_grouped(samples).text, tl_plural(samples),
+		       job->options->output);
+	text_renderer.paragraph(tl_text_string(&line));
+	struct tl_error *err = tl_text_check(&line);
+	tl_text_free(&line);
+	return err;
+}
+
+static struct tl_error *run(const struct options *options)
+{
+	TL_TRY(check_usage(options));
+	struct job job = { .options = options,
+			   .inputs = { options->operands.items, options->operands.count },
+			   .load = load_options(options),
+			   .output.fd = -1 };
+	defer_interrupts();
+	struct tl_error *err =
+		options->append && access(options->output, F_OK) == 0 ? append(&job) : create(&job);
+	if (!err)
+		err = report(&job);
+	sqlite3_close(job.existing);
+	tl_inventory_free(&job.inventory);
+	tl_loaded_close(&job.imported);
+	tl_output_close(&job.output);
+	return err;
+}
+
+const struct command import_command = {
+	.name = "import",
+	.operands = "INPUT... -o STORE",
+	.min_operands = 1,
+	.max_operands = SIZE_MAX,
+	.option_sets = OPTIONS_INPUT | OPTIONS_SYMBOLS | OPTIONS_IMPORT,
+	.summary = "save traces as one SQLite file",
+	.description = "Writes a store: a plain SQLite file with every sample and its names, which "
+		       "answers all questions without the trace or its binaries.",
+	.examples =
+		"  tracelite import perf.data -o store.db\n"
+		"  tracelite import perf.data -o store.db --force --symbols customer-binaries/\n"
+		"  tracelite import monday.data tuesday.data -o store.db --append\n",
+	.run = run,
+};

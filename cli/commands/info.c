@@ -1,0 +1,170 @@
+#include "analyzer/choose.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "cli/render/json.h"
+#include "cli/summary.h"
+
+static void add_event_columns(struct tl_table *table)
+{
+	tl_table_add_column(table, "id", "Id", TL_COLUMN_PLAIN);
+	tl_table_add_column(table, "name", "Event", TL_COLUMN_NAME);
+	tl_table_add_column(table, "samples", "Samples", TL_COLUMN_COUNT);
+	tl_table_add_column(table, "period", "Period", TL_COLUMN_COUNT);
+	tl_table_add_column(table, "unit", NULL, TL_COLUMN_PLAIN);
+	tl_table_add_column(table, "sampling", "Sampled", TL_COLUMN_PLAIN);
+}
+
+static void add_event_cells(struct tl_table *table, const struct tl_stored_event *event)
+{
+	const char *rate = NULL;
+	if (event->frequency)
+		rate = tl_arena_format(&table->strings, "%s Hz", tl_grouped(event->frequency).text);
+	else if (event->sample_after)
+		rate = tl_arena_format(&table->strings, "every %s%s",
+				       tl_grouped(event->sample_after).text,
+				       event->unit ? " ns" : "");
+	tl_table_add(table, tl_integer(event->id));
+	tl_table_add(table, tl_string(event->name));
+	tl_table_add(table, tl_integer(event->samples));
+	tl_table_add(table, tl_integer(event->period));
+	tl_table_add(table, tl_string(event->unit));
+	tl_table_add(table, tl_string(rate));
+}
+
+/* `table` is to be freed on failure too. With `named`, each row starts with its trace. */
+static struct tl_error *list_events(const struct tl_stored_trace *traces, size_t count, bool named,
+				    struct tl_table *table)
+{
+	*table = (struct tl_table){ 0 };
+	if (named)
+		tl_table_add_column(table, "trace", "Trace", TL_COLUMN_NAME);
+	add_event_columns(table);
+	for (size_t t = 0; t < count; t++) {
+		for (size_t i = 0; i < traces[t].events.count; i++) {
+			if (named)
+				tl_table_add(table, tl_string(traces[t].name));
+			add_event_cells(table, &traces[t].events.items[i]);
+		}
+	}
+	return tl_table_check(table);
+}
+
+static void json_evidence(struct json *json, const struct tl_evidence_list *list)
+{
+	json_open(json, "evidence", '[');
+	for (size_t i = 0; i < list->count; i++) {
+		const struct tl_evidence *evidence = &list->items[i];
+		json_open_flat(json, NULL, '{');
+		json_value(json, "kind", tl_string(tl_evidence_name(evidence->kind)));
+		json_value(json, "file", tl_string(evidence->file));
+		json_value(json, "offset",
+			   tl_integer_if(evidence->size != 0, (int64_t)evidence->offset));
+		json_value(json, "size",
+			   tl_integer_if(evidence->size != 0, (int64_t)evidence->size));
+		json_value(json, "count",
+			   tl_integer_if(evidence->count != 0, (int64_t)evidence->count));
+		json_value(json, "detail", tl_string(evidence->detail));
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static struct tl_error *json_trace(struct json *json, const struct tl_stored_trace *trace)
+{
+	json_open(json, NULL, '{');
+	json_value(json, "name", tl_string(trace->name));
+	json_value(json, "format", tl_string(trace->format));
+	json_value(json, "complete", tl_boolean(trace->complete));
+	json_value(json, "samples", tl_integer(trace->samples));
+	json_value(json, "lost", tl_integer(trace->lost));
+	json_value(json, "seconds",
+		   tl_real_if(trace->duration != TL_NO_TIME, (double)trace->duration / 1e9));
+	json_open(json, "properties", '{');
+	for (size_t i = 0; i < trace->properties.count; i++)
+		json_value(json, trace->properties.items[i].key,
+			   tl_string(trace->properties.items[i].value));
+	json_close(json, '}');
+	struct tl_table events;
+	struct tl_error *err = list_events(trace, 1, false, &events);
+	if (!err)
+		json_table(json, "events", &events);
+	tl_table_free(&events);
+	json_evidence(json, &trace->evidence);
+	json_close(json, '}');
+	return err;
+}
+
+static struct tl_error *print_json(const struct tl_inventory *inventory,
+				   const struct tl_stored_trace *traces, size_t count)
+{
+	struct json json = { 0 };
+	json_open(&json, NULL, '{');
+	json_value(&json, "complete",
+		   tl_boolean(count < inventory->traces.count ? traces->complete
+							      : inventory->complete));
+	json_open(&json, "traces", '[');
+	for (size_t i = 0; i < count; i++)
+		TL_TRY(json_trace(&json, &traces[i]));
+	json_close(&json, ']');
+	json_evidence(&json, &inventory->evidence);
+	json_close(&json, '}');
+	return NULL;
+}
+
+static struct tl_error *print_events(const struct renderer *renderer,
+				     const struct tl_stored_trace *traces, size_t count)
+{
+	struct tl_table events;
+	struct tl_error *err = list_events(traces, count, renderer == &csv_renderer, &events);
+	if (!err && (events.cells.count || renderer == &csv_renderer))
+		err = renderer->table(&events, false);
+	tl_table_free(&events);
+	return err;
+}
+
+static struct tl_error *answer(const struct options *options, const struct input *input,
+			       void *context)
+{
+	const struct tl_inventory *inventory = &input->inventory;
+	const struct renderer *renderer = options->renderer;
+	const struct tl_stored_trace *traces = inventory->traces.items;
+	size_t count = options->trace ? 1 : inventory->traces.count;
+	if (options->trace)
+		TL_TRY(tl_choose_trace(inventory, options->trace, &traces));
+	warn_of_damage(inventory, options->trace ? traces : NULL);
+	if (!renderer)
+		return print_json(inventory, traces, count);
+	if (renderer == &csv_renderer)
+		return print_events(renderer, traces, count);
+	for (size_t i = 0; i < count; i++) {
+		TL_TRY(print_trace_summary(renderer, &traces[i]));
+		TL_TRY(print_evidence(renderer, &traces[i].evidence, traces[i].name));
+		TL_TRY(print_events(renderer, &traces[i], 1));
+	}
+	if (!inventory->evidence.count)
+		return NULL;
+	renderer->heading(count ? "Also in the input" : input->name);
+	return print_evidence(renderer, &inventory->evidence, "");
+}
+
+static struct tl_error *run(const struct options *options)
+{
+	return with_input(options, 0, answer, NULL);
+}
+
+const struct command info_command = {
+	.name = "info",
+	.operands = "INPUT",
+	.min_operands = 1,
+	.max_operands = 1,
+	.option_sets = OPTIONS_INPUT | OPTIONS_FORMAT | OPTIONS_TRACE,
+	.summary = "what was recorded, where, and whether it is whole",
+	.description =
+		"Lists each trace with its machine, command line, duration, events and damage.",
+	.examples = "  tracelite info perf.data\n"
+		    "  tracelite info uploads/ --format json\n"
+		    "  perf record -o - -- make | tracelite info -\n",
+	.run = run,
+};

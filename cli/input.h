@@ -1,0 +1,29 @@
+/* The steps with which commands start: open the input, and settle what is being asked. */
+#pragma once
+
+#include "analyzer/question.h"
+#include "cli/options.h"
+#include "importers/load.h"
+
+struct input {
+	const char *name;
+	struct tl_loaded loaded;
+	struct tl_inventory inventory;
+};
+
+struct tl_load_options load_options(const struct options *options);
+
+/* Opens the first operand with `detail` (enum tl_detail), and runs `answer` on it. */
+struct tl_error *with_input(const struct options *options, unsigned detail,
+			    struct tl_error *(*answer)(const struct options *options,
+						       const struct input *input, void *context),
+			    void *context);
+/* Picks the trace, warns of its damage, and fills in all of `question` but its keys. */
+struct tl_error *pose_question(const struct options *options, const struct input *input,
+			       struct tl_question *question);
+/* Whether nothing that could belong to this trace was skipped. */
+bool trace_is_complete(const struct input *input, const struct tl_stored_trace *trace);
+/* Adds the key that `name` stands for, unless it is there. */
+struct tl_error *add_key(struct tl_keys *keys, const char *name);
+/* The closing line of a table that --limit cut short. */
+void print_rows_left(const struct renderer *renderer, size_t shown, size_t all);

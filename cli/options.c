@@ -1,0 +1,159 @@
+#include "cli/options.h"
+
+#include "cli/spelling.h"
+#include "cli/terminal.h"
+#include "cli/values.h"
+
+enum {
+	DEFAULT_ROWS = 20,
+	HELP_COLUMN = 26
+};
+
+struct option {
+	const char *name;
+	const char *letter;   /* "-o", or NULL */
+	const char *argument; /* what --help calls it; NULL for a switch */
+	enum option_set set;
+	value_parser *parse;
+	size_t field;
+	const char *help;
+};
+
+#define FIELD(name) offsetof(struct options, name)
+
+/* clang-format off */
+static const struct option table[] = {
+	{ "--output", "-o", "STORE", OPTIONS_IMPORT, parse_word, FIELD(output),
+	  "the store to write" },
+	{ "--append", NULL, NULL, OPTIONS_IMPORT, parse_switch, FIELD(append),
+	  "add to the store if it exists" },
+	{ "--force", NULL, NULL, OPTIONS_IMPORT, parse_switch, FIELD(force),
+	  "replace the store if it exists" },
+
+	{ "--by", NULL, "KEY[,KEY]", OPTIONS_HOTSPOTS, parse_word_list, FIELD(by),
+	  "function (default), module, address, thread, process, cpu, mode" },
+	{ "--inclusive", NULL, NULL, OPTIONS_HOTSPOTS, parse_switch, FIELD(inclusive),
+	  "also count the samples of what each function calls" },
+	{ "--event", "-e", "EVENT", OPTIONS_EVENT, parse_word, FIELD(event),
+	  "a name or id from `tracelite info`" },
+	{ "--limit", "-n", "N", OPTIONS_ROWS, parse_count, FIELD(limit),
+	  "rows to show (default 20); 0 shows all" },
+	{ "--no-demangle", NULL, NULL, OPTIONS_ROWS, parse_switch, FIELD(no_demangle),
+	  "show functions by their symbols" },
+
+	{ "--trace", NULL, "NAME", OPTIONS_TRACE, parse_word, FIELD(trace),
+	  "one of several traces, by its name in `tracelite info`" },
+	{ "--pid", NULL, "PID[,PID]", OPTIONS_FILTER, parse_numbers, FIELD(filter.pids),
+	  "only these processes" },
+	{ "--tid", NULL, "TID[,TID]", OPTIONS_FILTER, parse_numbers, FIELD(filter.tids),
+	  "only these threads" },
+	{ "--comm", NULL, "NAME[,NAME]", OPTIONS_FILTER, parse_names, FIELD(filter.comms),
+	  "only threads or processes of these names" },
+	{ "--cpu", NULL, "CPU[,CPU]", OPTIONS_FILTER, parse_numbers, FIELD(filter.cpus),
+	  "only these CPUs; ranges such as 0-3 work too" },
+	{ "--mode", NULL, "MODE[,MODE]", OPTIONS_FILTER, parse_modes, FIELD(filter.modes),
+	  "user, kernel, guest-user, guest-kernel, hypervisor, unknown" },
+	{ "--module", NULL, "NAME[,NAME]", OPTIONS_FILTER, parse_names, FIELD(filter.modules),
+	  "only samples taken in these modules" },
+	{ "--time", NULL, "FROM-TO", OPTIONS_FILTER, parse_time_range, FIELD(filter),
+	  "seconds from the start; either end may be left out" },
+
+	{ "--format", NULL, "FORMAT", OPTIONS_FORMAT, parse_format, FIELD(renderer),
+	  "text (default), json, csv or markdown" },
+	{ "--symbols", NULL, "PATH", OPTIONS_SYMBOLS, parse_another_word, FIELD(symbols),
+	  "binaries from the recorded machine; may be repeated" },
+	{ "--max-unpacked", NULL, "SIZE", OPTIONS_INPUT, parse_size, FIELD(limits.unpacked_bytes),
+	  "refuse an input that unpacks to more (default 64G)" },
+	{ "--max-files", NULL, "N", OPTIONS_INPUT, parse_count, FIELD(limits.files),
+	  "refuse an input of more files (default 200000)" },
+	{ "--help", "-h", NULL, OPTIONS_ALWAYS, parse_switch, FIELD(help),
+	  "show this" },
+};
+/* clang-format on */
+
+static struct tl_error *unknown_option(const char *name, unsigned sets)
+{
+	struct suggestion suggestion = { .typed = name };
+	for (size_t i = 0; i < TL_COUNT(table); i++) {
+		if (table[i].set & sets)
+			suggest(&suggestion, table[i].name);
+	}
+	if (suggestion.best)
+		return tl_error_new(TL_E_USAGE, "unknown option %s; did you mean %s?", name,
+				    suggestion.best);
+	return tl_error_new(TL_E_USAGE, "this command has no option %s", name);
+}
+
+static const struct option *find_option(const char *name, unsigned sets)
+{
+	for (const struct option *option = table; option < table + TL_COUNT(table); option++)
+		if (option->set & sets && (strcmp(option->name, name) == 0 ||
+					   (option->letter && strcmp(option->letter, name) == 0)))
+			return option;
+	return NULL;
+}
+
+/* Takes "--name", "--name=value", "--name value", "-n value" or "-nvalue" from `*words`. */
+static struct tl_error *parse_option(struct options *options, char ***words, unsigned sets)
+{
+	const char *word = *(*words)++;
+	bool is_long = word[1] == '-';
+	size_t length = is_long ? strcspn(word, "=") : 2;
+	const char *name = tl_arena_copy_n(&options->strings, word, length),
+		   *value = word[length] ? word + length + is_long : NULL;
+	TL_TRY(tl_arena_check(&options->strings));
+	const struct option *option = find_option(name, sets);
+	if (!option)
+		return unknown_option(is_long ? name : word, sets);
+	if (value && !option->argument)
+		return tl_error_new(TL_E_USAGE, "%s takes no value", name);
+	if (!value && option->argument && **words)
+		value = *(*words)++;
+	if (option->argument && !(value && *value))
+		return tl_error_new(TL_E_USAGE, "%s needs a value: %s", name, option->argument);
+	return tl_error_wrap(
+		option->parse((char *)options + option->field, value, &options->strings), "%s",
+		name);
+}
+
+struct tl_error *options_parse(struct options *options, char **words, unsigned sets)
+{
+	*options = (struct options){ .renderer = &text_renderer,
+				     .limits = TL_DEFAULT_LIMITS,
+				     .limit = DEFAULT_ROWS };
+	for (bool only_operands = false; *words;) {
+		if (only_operands || (*words)[0] != '-' || !(*words)[1]) {
+			TL_TRY(tl_vec_push(&options->operands, *words));
+			words++;
+		} else if (strcmp(*words, "--") == 0) {
+			only_operands = true;
+			words++;
+		} else {
+			TL_TRY(parse_option(options, &words, sets | OPTIONS_ALWAYS));
+		}
+	}
+	return NULL;
+}
+
+void options_print_help(unsigned sets)
+{
+	struct terminal terminal = terminal_of(stdout);
+	for (const struct option *option = table; option < table + TL_COUNT(table); option++) {
+		if (!(option->set & (sets | OPTIONS_ALWAYS)))
+			continue;
+		int width = printf("  %s%s%s %s", option->letter ? option->letter : "",
+				   option->letter ? ", " : "", option->name,
+				   option->argument ? option->argument : "");
+		printf("%*s", TL_MAX(HELP_COLUMN - width, 1), "");
+		print_wrapped(&terminal, stdout, option->help, HELP_COLUMN, HELP_COLUMN);
+	}
+}
+
+void options_free(struct options *options)
+{
+	tl_vec_free(&options->operands);
+	tl_vec_free(&options->symbols);
+	tl_vec_free(&options->by);
+	tl_filter_free(&options->filter);
+	tl_arena_free(&options->strings);
+}

@@ -1,0 +1,46 @@
+/* The command line. One table of options serves parsing and --help. */
+#pragma once
+
+#include "analyzer/grouping.h"
+#include "cli/render/renderer.h"
+#include "importers/upload/upload.h"
+
+/* A command takes options by the set. */
+enum option_set {
+	OPTIONS_ALWAYS = 1 << 0,
+	OPTIONS_INPUT = 1 << 1,
+	OPTIONS_SYMBOLS = 1 << 2,
+	OPTIONS_FORMAT = 1 << 3,
+	OPTIONS_TRACE = 1 << 4,
+	OPTIONS_FILTER = 1 << 5,
+	OPTIONS_ROWS = 1 << 6,
+	OPTIONS_EVENT = 1 << 7,
+	OPTIONS_HOTSPOTS = 1 << 8,
+	OPTIONS_IMPORT = 1 << 9,
+	OPTIONS_QUESTION = OPTIONS_INPUT | OPTIONS_SYMBOLS | OPTIONS_FORMAT | OPTIONS_TRACE |
+			   OPTIONS_FILTER | OPTIONS_ROWS,
+};
+
+struct options {
+	struct tl_words operands;
+	bool help;
+	const struct renderer *renderer; /* NULL for JSON */
+	struct tl_limits limits;
+	struct tl_words symbols;
+
+	const char *trace, *event;
+	struct tl_filter filter;
+	struct tl_words by;
+	uint64_t limit;
+	bool no_demangle, inclusive;
+
+	const char *output;
+	bool force, append;
+
+	struct tl_arena strings;
+};
+
+/* `words` ends in NULL. `options` is to be freed on failure too. */
+struct tl_error *options_parse(struct options *options, char **words, unsigned sets);
+void options_print_help(unsigned sets);
+void options_free(struct options *options);

@@ -1,0 +1,17 @@
+/* The formats that show tables and prose. JSON has a shape of its own for each command. */
+#pragma once
+
+#include "analyzer/table.h"
+
+/* All print to standard output, and take untrusted text. */
+struct renderer {
+	void (*heading)(const char *text);
+	void (*field)(const char *label, const char *value);
+	void (*paragraph)(const char *text);
+	/* `continued` adds rows to the table printed last. */
+	struct tl_error *(*table)(const struct tl_table *table, bool continued);
+};
+
+extern const struct renderer text_renderer, markdown_renderer;
+/* Prints the table alone. */
+extern const struct renderer csv_renderer;

@@ -1,0 +1,114 @@
+#include "cli/summary.h"
+
+#include "base/text.h"
+
+struct summary {
+	const struct renderer *renderer;
+	const struct tl_stored_trace *trace;
+	struct tl_text line;
+};
+
+/* Adds the property, if it was recorded. */
+static void add(struct summary *summary, const char *separator, const char *before, const char *key,
+		const char *after)
+{
+	const char *value = tl_trace_property(summary->trace, key);
+	if (!value)
+		return;
+	tl_text_separate(&summary->line, separator);
+	tl_text_format(&summary->line, "%s%s%s", before, value, after);
+}
+
+static void end_line(struct summary *summary, const char *label)
+{
+	if (summary->line.length)
+		summary->renderer->field(label, tl_text_string(&summary->line));
+	tl_text_clear(&summary->line);
+}
+
+static void print_machine(struct summary *summary)
+{
+	add(summary, "", "", "host.name", "");
+	add(summary, ", ", "", "os.name", "");
+	add(summary, ", ", "kernel ", "os.release", "");
+	const char *memory = tl_trace_property(summary->trace, "memory.bytes");
+	int64_t bytes;
+	if (memory && tl_parse_integer(memory, &bytes)) {
+		tl_text_separate(&summary->line, ", ");
+		tl_text_format(&summary->line, "%s of memory", tl_byte_size((uint64_t)bytes).text);
+	}
+	end_line(summary, "Machine");
+	add(summary, "", "", "cpu.name", "");
+	add(summary, ", ", "", "cpu.arch", "");
+	add(summary, ", ", "", "cpu.count", " logical");
+	add(summary, ", ", "SMT ", "cpu.smt", "");
+	end_line(summary, "CPU");
+	add(summary, "", "", "hypervisor", "");
+	end_line(summary, "Hypervisor");
+}
+
+static void print_samples(struct summary *summary)
+{
+	const struct tl_stored_trace *trace = summary->trace;
+	if (trace->duration != TL_NO_TIME)
+		tl_text_format(&summary->line, "%.3f s", (double)trace->duration / 1e9);
+	end_line(summary, "Duration");
+	tl_text_add(&summary->line, tl_grouped(trace->samples).text);
+	if (trace->lost)
+		tl_text_format(
+			&summary->line, "; another %s lost (%.1f%%)", tl_grouped(trace->lost).text,
+			100 * (double)trace->lost / ((double)trace->lost + (double)trace->samples));
+	int64_t throttles = (int64_t)tl_trace_evidence_count(trace, TL_EVIDENCE_THROTTLED);
+	if (throttles)
+		tl_text_format(&summary->line, "; throttled %s time%s", tl_grouped(throttles).text,
+			       tl_plural(throttles));
+	end_line(summary, "Samples");
+}
+
+struct tl_error *print_trace_summary(const struct renderer *renderer,
+				     const struct tl_stored_trace *trace)
+{
+	struct summary summary = { renderer, trace, { 0 } };
+	renderer->heading(trace->name);
+	add(&summary, "", "", "tool.name", "");
+	add(&summary, " ", "", "tool.version", "");
+	add(&summary, ", ", "", "analysis", "");
+	add(&summary, ", ", "", "time.started", "");
+	end_line(&summary, "Recorded by");
+	add(&summary, "", "", "command", "");
+	end_line(&summary, "Command");
+	print_machine(&summary);
+	print_samples(&summary);
+	if (trace->complete)
+		renderer->field("Damage", "none");
+	struct tl_error *err = tl_text_check(&summary.line);
+	tl_text_free(&summary.line);
+	return err;
+}
+
+struct tl_error *print_evidence(const struct renderer *renderer,
+				const struct tl_evidence_list *list, const char *own_file)
+{
+	struct tl_text line = { 0 };
+	for (size_t i = 0; i < list->count; i++) {
+		const struct tl_evidence *evidence = &list->items[i];
+		if (evidence->kind == TL_EVIDENCE_LOST || evidence->kind == TL_EVIDENCE_THROTTLED)
+			continue;
+		tl_text_clear(&line);
+		if (evidence->file && strcmp(evidence->file, own_file) != 0)
+			tl_text_format(&line, "%s: ",
+				       *own_file && tl_starts_with(evidence->file, own_file)
+					       ? tl_base_name(evidence->file)
+					       : evidence->file);
+		tl_text_add(&line, evidence->detail);
+		if (evidence->kind == TL_EVIDENCE_SKIPPED && evidence->count)
+			tl_text_format(&line, ": %s", tl_grouped((int64_t)evidence->count).text);
+		renderer->field(tl_evidence_is_damage(evidence->kind)	? "Damage"
+				: evidence->kind == TL_EVIDENCE_SKIPPED ? "Skipped"
+									: "Note",
+				tl_text_string(&line));
+	}
+	struct tl_error *err = tl_text_check(&line);
+	tl_text_free(&line);
+	return err;
+}

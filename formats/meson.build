@@ -1,0 +1,18 @@
+sources += files(
+  'model/build_id.c',
+  'model/model.c',
+  'perf/events.c',
+  'perf/file.c',
+  'perf/framer.c',
+  'perf/metadata.c',
+  'perf/records.c',
+  'perf/sample.c',
+  'perf/stream.c',
+  'store/bulk.c',
+  'store/merge.c',
+  'store/query.c',
+  'store/schema.c',
+  'store/store.c',
+  'store/vfs.c',
+  'store/writer.c',
+)

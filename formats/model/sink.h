@@ -1,0 +1,44 @@
+/*
+ * Where every importer sends what it reads.
+ *
+ * Each kind of thing is sent once, in the order of its ids. A stack is sent before anything uses
+ * it. Locations and functions may follow their first use, up to the next flush, so that names can
+ * be looked up in bulk; modules may follow up to the end of the trace. After a flush no earlier
+ * stack or location is used again, so both sides can forget them.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "formats/model/model.h"
+
+/* What the receiver will use. Without any, samples add up by event, mode and leaf address. */
+enum tl_detail {
+	TL_DETAIL_NAMES = 1 << 0,
+	TL_DETAIL_CALLERS = 1 << 1,
+	TL_DETAIL_THREADS = 1 << 2,
+	TL_DETAIL_SAMPLES = 1 << 3, /* each sample by itself */
+	TL_DETAIL_MAPPINGS = 1 << 4,
+	TL_DETAIL_ALL = 0xffff,
+};
+
+struct tl_sink {
+	unsigned detail;
+
+	struct tl_error *(*begin_trace)(struct tl_sink *sink, const char *name, const char *format);
+	struct tl_error *(*property)(struct tl_sink *sink, const char *key, const char *value);
+	struct tl_error *(*event)(struct tl_sink *sink, const struct tl_event *event);
+	struct tl_error *(*thread)(struct tl_sink *sink, const struct tl_thread *thread);
+	struct tl_error *(*module)(struct tl_sink *sink, const struct tl_module *module);
+	struct tl_error *(*mapping)(struct tl_sink *sink, const struct tl_mapping *mapping);
+	struct tl_error *(*function)(struct tl_sink *sink, const struct tl_function *function);
+	struct tl_error *(*location)(struct tl_sink *sink, const struct tl_location *location);
+	struct tl_error *(*stack)(struct tl_sink *sink, const struct tl_stack *stack);
+	/* An event's periods must add up to less than 2^63. */
+	struct tl_error *(*samples)(struct tl_sink *sink, const struct tl_sample *samples,
+				    size_t count);
+	/* Outside a trace, evidence is about the upload as a whole. */
+	struct tl_error *(*evidence)(struct tl_sink *sink, const struct tl_evidence *evidence);
+	struct tl_error *(*flush)(struct tl_sink *sink);
+	/* Implies a flush. */
+	struct tl_error *(*end_trace)(struct tl_sink *sink, const struct tl_trace_totals *totals);
+};

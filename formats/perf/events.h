@@ -1,0 +1,59 @@
+/* The events of a recording: their attributes, and which of them a record belongs to. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "formats/perf/constants.h"
+
+enum {
+	TL_PERF_MIN_ATTR = 64,
+	TL_PERF_MAX_EVENTS = 1 << 16
+};
+
+/* What we use of perf_event_attr. */
+struct tl_perf_attr {
+	uint32_t type;
+	uint64_t config, config1;
+	uint64_t rate; /* a period, or with `by_frequency` a frequency */
+	uint64_t sample_type, read_format, branch_type, user_registers, interrupt_registers;
+	bool inherit, exclude_user, exclude_kernel, exclude_hypervisor, by_frequency, sample_id_all;
+	unsigned precise;
+	int clock;	  /* -1 for perf's own */
+	const char *name; /* as recorded, or NULL */
+};
+
+struct tl_perf_id {
+	uint64_t key;
+	uint32_t event;
+};
+
+struct tl_perf_events {
+	TL_VEC(struct tl_perf_attr) attrs;
+	TL_MAP(struct tl_perf_id) ids;
+	/* Where a sample, and counted from its end any other record, has its id; 0 if nowhere. */
+	unsigned id_offset, id_offset_from_end;
+};
+
+/* Reads the prefix that we know of an attribute of any size. False if it cannot be one. */
+bool tl_perf_attr_decode(struct tl_cursor bytes, struct tl_perf_attr *attr);
+/* perf's usual name for an event that was recorded without one. */
+void tl_perf_attr_derive_name(const struct tl_perf_attr *attr, struct tl_text *name);
+
+struct tl_error *tl_perf_events_add(struct tl_perf_events *events, const struct tl_perf_attr *attr,
+				    struct tl_cursor ids);
+struct tl_error *tl_perf_events_add_ids(struct tl_perf_events *events, uint32_t event,
+					struct tl_cursor ids);
+void tl_perf_events_free(struct tl_perf_events *events);
+
+/* NULL if no event has this id. */
+static inline struct tl_perf_attr *tl_perf_event_with_id(const struct tl_perf_events *events,
+							 uint64_t id)
+{
+	/* One event needs no id, and records that perf made up have id 0. */
+	if (events->attrs.count <= 1 || !id)
+		return events->attrs.items;
+	const struct tl_perf_id *known = tl_map_find(&events->ids, &id);
+	return known ? &events->attrs.items[known->event] : NULL;
+}

@@ -1,0 +1,52 @@
+/*
+ * Cuts a stream of bytes into records, and finds the next good record after damage. The caller
+ * fills the framer's buffer, so the same code serves a file and the output of a decompressor.
+ */
+#pragma once
+
+#include "formats/perf/records.h"
+
+enum tl_perf_damage_kind {
+	TL_PERF_CUT, /* the stream ends inside a record */
+	TL_PERF_GARBAGE,
+	TL_PERF_WRONG_SIZE,  /* of a sample that was read all the same */
+	TL_PERF_BROKEN_TAIL, /* of a sample whose fixed fields were kept */
+	TL_PERF_UNDECODABLE, /* compressed data */
+	TL_PERF_MESSAGES,    /* perf's own, mixed into a pipe: no damage */
+};
+
+struct tl_perf_damage {
+	enum tl_perf_damage_kind kind;
+	uint64_t offset, size;
+	bool decompressed; /* the offset is one in the decompressed stream */
+};
+
+struct tl_perf_visitor {
+	struct tl_error *(*record)(void *context, const struct tl_perf_record *record);
+	struct tl_error *(*damage)(void *context, const struct tl_perf_damage *damage);
+	void *context;
+};
+
+struct tl_perf_framer {
+	/* Set by the caller, who zeroes the rest. */
+	const struct tl_perf_events *events;
+	struct tl_perf_visitor visitor;
+	bool big_endian, piped;
+	uint64_t offset; /* of the next unread byte */
+	uint64_t limit;	 /* where the stream ends at the latest */
+
+	unsigned char *buffer;
+	size_t next, end;
+	bool ended;
+	uint64_t payload_left;
+	uint64_t last_time; /* of a sample: the next one's is near it */
+	bool searching, may_be_cut;
+	uint64_t search_start;
+};
+
+/* Where the next bytes are to be put. */
+struct tl_error *tl_perf_framer_room(struct tl_perf_framer *framer, unsigned char **room,
+				     size_t *size);
+/* Takes `size` bytes from the room, and visits all records that can be judged by now. */
+struct tl_error *tl_perf_framer_feed(struct tl_perf_framer *framer, size_t size, bool last);
+void tl_perf_framer_free(struct tl_perf_framer *framer);

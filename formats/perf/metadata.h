@@ -1,0 +1,46 @@
+/* What a recording says about itself, in feature sections or in a pipe's records. */
+#pragma once
+
+#include "base/arena.h"
+#include "formats/perf/records.h"
+
+struct tl_perf_property {
+	const char *key, *value;
+};
+
+struct tl_perf_binary {
+	const char *path;
+	struct tl_build_id build_id;
+	bool guest;
+};
+
+/* An event's entry in EVENT_DESC, or a name that EVENT_UPDATE gave it. */
+struct tl_perf_description {
+	const char *name;
+	struct tl_cursor attr, ids;
+	bool by_position; /* may stand for the event at its own position, should the ids not tell */
+};
+
+struct tl_perf_metadata {
+	struct tl_arena arena;
+	TL_VEC(struct tl_perf_property) properties;
+	TL_VEC(struct tl_perf_binary) binaries;
+	TL_VEC(struct tl_perf_description) descriptions;
+	uint32_t seen_features;
+	unsigned unknown_features, damaged_features;
+};
+
+/* Whether a feature's content is worth loading. */
+bool tl_perf_feature_is_used(uint64_t feature);
+/* A section that makes no sense is counted, not an error. */
+struct tl_error *tl_perf_metadata_add_feature(struct tl_perf_metadata *metadata, uint64_t feature,
+					      struct tl_cursor content);
+/* Takes in a FEATURE, BUILD_ID or EVENT_UPDATE record. */
+struct tl_error *tl_perf_metadata_add_record(struct tl_perf_metadata *metadata,
+					     const struct tl_perf_record *record);
+/* Gives the events their names, and any ids that they lack. If there are none, defines them. */
+struct tl_error *tl_perf_metadata_describe_events(const struct tl_perf_metadata *metadata,
+						  struct tl_perf_events *events);
+/* NULL if it was not recorded. */
+const char *tl_perf_metadata_property(const struct tl_perf_metadata *metadata, const char *key);
+void tl_perf_metadata_free(struct tl_perf_metadata *metadata);

@@ -1,0 +1,162 @@
+#include "formats/perf/records.h"
+
+enum {
+	MAX_TYPE = 1024, /* room for future and private records, but not for noise */
+	MAX_TRAILER = 48,
+	MAX_PADDING = 64,
+	MAP_SHARED_FLAG = 1,
+	KSYMBOL_UNREGISTER = 1,
+};
+
+/* Records whose size follows from their type and name, so that a wrong size shows. */
+static const struct shape {
+	uint8_t fixed; /* bytes of fixed fields */
+	bool named;    /* a string follows them */
+	bool starts_with_task;
+} shapes[] = {
+	[TL_PERF_MMAP] = { 32, true, true },
+	[TL_PERF_LOST] = { 16 },
+	[TL_PERF_COMM] = { 8, true, true },
+	[TL_PERF_EXIT] = { 16, false, true },
+	[TL_PERF_THROTTLE] = { 24 },
+	[TL_PERF_UNTHROTTLE] = { 24 },
+	[TL_PERF_FORK] = { 16, false, true },
+	[TL_PERF_MMAP2] = { 64, true, true },
+	[TL_PERF_AUX] = { 24 },
+	[TL_PERF_ITRACE_START] = { 8, false, true },
+	[TL_PERF_LOST_SAMPLES] = { 8 },
+	[TL_PERF_SWITCH] = { 0 },
+	[TL_PERF_SWITCH_CPU_WIDE] = { 8, false, true },
+	[TL_PERF_KSYMBOL] = { 16, true },
+	[TL_PERF_BPF_EVENT] = { 16 },
+};
+
+bool tl_perf_type_is_known(uint32_t type)
+{
+	return (type >= TL_PERF_MMAP && type <= TL_PERF_LAST_KERNEL_TYPE) ||
+	       (type >= TL_PERF_ATTR && type <= TL_PERF_LAST_RECORDER_TYPE);
+}
+
+bool tl_perf_type_is_compressed(uint32_t type)
+{
+	return type == TL_PERF_COMPRESSED || type == TL_PERF_COMPRESSED2;
+}
+
+static enum tl_perf_verdict judge_shape(const struct shape *shape, struct tl_cursor body)
+{
+	if (shape->starts_with_task && !(tl_perf_pid_is_plausible((int32_t)tl_peek_u32(body, 0)) &&
+					 tl_perf_pid_is_plausible((int32_t)tl_peek_u32(body, 4))))
+		return TL_PERF_BAD;
+	tl_cursor_skip(&body, shape->fixed);
+	const char *name = shape->named ? tl_peek_string(body) : "";
+	if (body.overrun || !name)
+		return TL_PERF_BAD;
+	size_t excess = body.left - strlen(name);
+	if (excess > MAX_TRAILER + MAX_PADDING)
+		return shape->named ? TL_PERF_DOUBTFUL : TL_PERF_BAD;
+	return shape->named && !*name ? TL_PERF_DOUBTFUL : TL_PERF_SOUND;
+}
+
+enum tl_perf_verdict tl_perf_record_judge(const struct tl_perf_record *record)
+{
+	uint32_t type = record->type;
+	if (!type || type >= MAX_TYPE || (type < TL_PERF_ATTR && record->size % 4))
+		return TL_PERF_BAD;
+	if (type < TL_COUNT(shapes) && (shapes[type].fixed || type == TL_PERF_SWITCH))
+		return judge_shape(&shapes[type], record->body);
+	if (type == TL_PERF_FINISHED_ROUND || type == TL_PERF_FINISHED_INIT)
+		return record->body.left ? TL_PERF_BAD : TL_PERF_SOUND;
+	if (type == TL_PERF_COMPRESSED2 &&
+	    (record->body.left < 8 || tl_peek_u64(record->body, 0) > record->body.left - 8))
+		return TL_PERF_BAD;
+	if (type == TL_PERF_AUXTRACE)
+		return record->body.left == 40 ? TL_PERF_SOUND : TL_PERF_BAD;
+	if (type == TL_PERF_TRACING_DATA)
+		return record->body.left >= 4 && record->body.left <= 8 ? TL_PERF_SOUND
+									: TL_PERF_BAD;
+	return tl_perf_type_is_compressed(type) && !record->misc ? TL_PERF_SOUND : TL_PERF_DOUBTFUL;
+}
+
+uint64_t tl_perf_record_payload(const struct tl_perf_record *record)
+{
+	if (record->type == TL_PERF_TRACING_DATA)
+		return tl_peek_u32(record->body, 0);
+	return record->type == TL_PERF_AUXTRACE ? tl_peek_u64(record->body, 0) : 0;
+}
+
+uint64_t tl_perf_record_time(const struct tl_perf_events *events,
+			     const struct tl_perf_record *record)
+{
+	const uint64_t from_time_on = TL_PERF_HAS_TIME | TL_PERF_HAS_ID | TL_PERF_HAS_STREAM_ID |
+				      TL_PERF_HAS_CPU | TL_PERF_HAS_IDENTIFIER;
+	struct tl_cursor body = record->body;
+	if (!events->attrs.count || record->type >= TL_PERF_ATTR)
+		return 0;
+	const struct tl_perf_attr *attr = tl_perf_event_with_id(
+		events, tl_peek_u64(body, body.left - events->id_offset_from_end));
+	attr = attr ? attr : events->attrs.items;
+	if (!attr->sample_id_all || !(attr->sample_type & TL_PERF_HAS_TIME))
+		return 0;
+	uint64_t time =
+		tl_peek_u64(body, body.left - 8 * (size_t)__builtin_popcountll(attr->sample_type &
+									       from_time_on));
+	return time == UINT64_MAX ? 0 : time;
+}
+
+struct tl_perf_mmap tl_perf_mmap_decode(const struct tl_perf_record *record)
+{
+	struct tl_cursor body = record->body;
+	struct tl_perf_mmap mmap = {
+		.pid = (int32_t)tl_peek_u32(body, 0),
+		.address = tl_peek_u64(body, 8),
+		.size = tl_peek_u64(body, 16),
+		.offset = tl_peek_u64(body, 24),
+		.path = tl_peek_string(tl_cursor_at(body, shapes[record->type].fixed)),
+	};
+	if (record->type == TL_PERF_MMAP)
+		return mmap;
+	mmap.shared = tl_peek_u32(body, 60) & MAP_SHARED_FLAG;
+	if (record->misc & TL_PERF_MISC_MMAP_BUILD_ID) {
+		mmap.build_id = tl_build_id_from(body.next + 36, body.next[32]);
+	} else {
+		mmap.device_major = tl_peek_u32(body, 32);
+		mmap.device_minor = tl_peek_u32(body, 36);
+		mmap.inode = tl_peek_u64(body, 40);
+		mmap.generation = tl_peek_u64(body, 48);
+	}
+	return mmap;
+}
+
+struct tl_perf_comm tl_perf_comm_decode(const struct tl_perf_record *record)
+{
+	return (struct tl_perf_comm){
+		.pid = (int32_t)tl_peek_u32(record->body, 0),
+		.tid = (int32_t)tl_peek_u32(record->body, 4),
+		.name = tl_peek_string(tl_cursor_at(record->body, 8)),
+	};
+}
+
+struct tl_perf_task tl_perf_task_decode(const struct tl_perf_record *record)
+{
+	return (struct tl_perf_task){
+		.pid = (int32_t)tl_peek_u32(record->body, 0),
+		.parent_pid = (int32_t)tl_peek_u32(record->body, 4),
+		.tid = (int32_t)tl_peek_u32(record->body, 8),
+		.parent_tid = (int32_t)tl_peek_u32(record->body, 12),
+	};
+}
+
+struct tl_perf_ksymbol tl_perf_ksymbol_decode(const struct tl_perf_record *record)
+{
+	return (struct tl_perf_ksymbol){
+		.address = tl_peek_u64(record->body, 0),
+		.size = tl_peek_u32(record->body, 8),
+		.removed = tl_peek_u16(record->body, 14) & KSYMBOL_UNREGISTER,
+		.name = tl_peek_string(tl_cursor_at(record->body, 16)),
+	};
+}
+
+uint64_t tl_perf_lost_decode(const struct tl_perf_record *record)
+{
+	return tl_peek_u64(record->body, record->type == TL_PERF_LOST ? 8 : 0);
+}

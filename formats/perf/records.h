@@ -1,0 +1,61 @@
+/* Records other than samples: their shapes and their fields. Strings lead into the record. */
+#pragma once
+
+#include "formats/model/build_id.h"
+#include "formats/perf/sample.h"
+
+struct tl_perf_record {
+	uint32_t type;
+	uint16_t misc;
+	size_t size; /* with the header */
+	struct tl_cursor body;
+	struct tl_perf_sample sample; /* decoded, if the record is one */
+};
+
+/* How far a record vouches for itself. */
+enum tl_perf_verdict {
+	TL_PERF_BAD,
+	TL_PERF_DOUBTFUL, /* believed if another record follows it */
+	TL_PERF_SOUND,
+};
+
+bool tl_perf_type_is_known(uint32_t type);
+bool tl_perf_type_is_compressed(uint32_t type);
+enum tl_perf_verdict tl_perf_record_judge(const struct tl_perf_record *record);
+/* Bytes that follow the record although its size leaves them out. */
+uint64_t tl_perf_record_payload(const struct tl_perf_record *record);
+/* The time stamp that the kernel appends to its records, or 0. */
+uint64_t tl_perf_record_time(const struct tl_perf_events *events,
+			     const struct tl_perf_record *record);
+
+struct tl_perf_mmap {
+	int32_t pid;
+	uint64_t address, size, offset;
+	uint32_t device_major, device_minor;
+	uint64_t inode, generation;
+	struct tl_build_id build_id;
+	bool shared;
+	const char *path;
+};
+
+struct tl_perf_comm {
+	int32_t pid, tid;
+	const char *name;
+};
+
+struct tl_perf_task {
+	int32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct tl_perf_ksymbol {
+	uint64_t address, size;
+	bool removed;
+	const char *name;
+};
+
+/* These take a record that was not judged bad. */
+struct tl_perf_mmap tl_perf_mmap_decode(const struct tl_perf_record *record);
+struct tl_perf_comm tl_perf_comm_decode(const struct tl_perf_record *record);
+struct tl_perf_task tl_perf_task_decode(const struct tl_perf_record *record);
+struct tl_perf_ksymbol tl_perf_ksymbol_decode(const struct tl_perf_record *record);
+uint64_t tl_perf_lost_decode(const struct tl_perf_record *record);

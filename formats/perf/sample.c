@@ -1,0 +1,170 @@
+#include "formats/perf/sample.h"
+
+#include "formats/model/model.h"
+
+enum {
+	BRANCH_ENTRY = 24
+};
+
+#define INLINE static inline __attribute__((always_inline))
+
+static uint64_t words_for(uint64_t bits)
+{
+	return (uint64_t)__builtin_popcountll(bits);
+}
+
+INLINE uint64_t optional(struct tl_cursor *c, uint64_t present)
+{
+	return present ? tl_cursor_u64(c) : 0;
+}
+
+static struct tl_cursor take_totals(struct tl_cursor *c, uint64_t format)
+{
+	struct tl_cursor start = *c;
+	uint64_t members = format & TL_PERF_READ_GROUP ? tl_cursor_u64(c) : 1;
+	tl_cursor_skip_array(c, words_for(format & (TL_PERF_READ_ENABLED | TL_PERF_READ_RUNNING)),
+			     8);
+	tl_cursor_skip_array(c, members,
+			     8 + 8 * words_for(format & (TL_PERF_READ_ID | TL_PERF_READ_LOST)));
+	return tl_cursor_take(&start, c->overrun ? 0 : start.left - c->left);
+}
+
+static void skip_registers(struct tl_cursor *c, uint64_t mask)
+{
+	if (tl_cursor_u64(c)) /* the ABI, which is 0 where there was no such context */
+		tl_cursor_skip_array(c, words_for(mask), 8);
+}
+
+/* The fields after the call chain. Their order is not that of their bits. */
+static struct tl_cursor decode_tail(struct tl_cursor c, struct tl_perf_sample *sample)
+{
+	const struct tl_perf_attr *attr = sample->attr;
+	uint64_t fields = attr->sample_type;
+	if (fields & TL_PERF_HAS_RAW)
+		tl_cursor_skip(&c, tl_cursor_u32(&c));
+	if (fields & TL_PERF_HAS_BRANCH_STACK) {
+		uint64_t branches = tl_cursor_u64(&c);
+		optional(&c, attr->branch_type & TL_PERF_BRANCH_HW_INDEX);
+		tl_cursor_skip_array(&c, branches,
+				     BRANCH_ENTRY +
+					     (attr->branch_type & TL_PERF_BRANCH_COUNTERS ? 8 : 0));
+	}
+	if (fields & TL_PERF_HAS_REGS_USER)
+		skip_registers(&c, attr->user_registers);
+	if (fields & TL_PERF_HAS_STACK_USER) {
+		uint64_t size = tl_cursor_u64(&c);
+		tl_cursor_skip(&c, size);
+		optional(&c, size); /* how much of it is filled */
+	}
+	sample->weight = optional(&c, fields & (TL_PERF_HAS_WEIGHT | TL_PERF_HAS_WEIGHT_STRUCT));
+	if (fields & TL_PERF_HAS_WEIGHT_STRUCT)
+		sample->weight &= UINT32_MAX;
+	sample->data_source = optional(&c, fields & TL_PERF_HAS_DATA_SRC);
+	optional(&c, fields & TL_PERF_HAS_TRANSACTION);
+	if (fields & TL_PERF_HAS_REGS_INTR)
+		skip_registers(&c, attr->interrupt_registers);
+	sample->physical_address = optional(&c, fields & TL_PERF_HAS_PHYS_ADDR);
+	tl_cursor_skip_array(&c,
+			     words_for(fields & (TL_PERF_HAS_CGROUP | TL_PERF_HAS_DATA_PAGE_SIZE |
+						 TL_PERF_HAS_CODE_PAGE_SIZE)),
+			     8);
+	if (fields & TL_PERF_HAS_AUX)
+		tl_cursor_skip(&c, tl_cursor_u64(&c));
+	return c;
+}
+
+INLINE bool decode_head(struct tl_cursor *c, struct tl_perf_sample *sample)
+{
+	uint64_t fields = sample->attr->sample_type;
+	sample->id = optional(c, fields & TL_PERF_HAS_IDENTIFIER);
+	sample->ip = optional(c, fields & TL_PERF_HAS_IP);
+	sample->pid = sample->tid = sample->cpu = -1;
+	if (fields & TL_PERF_HAS_TID) {
+		sample->pid = (int32_t)tl_cursor_u32(c);
+		sample->tid = (int32_t)tl_cursor_u32(c);
+	}
+	sample->time = optional(c, fields & TL_PERF_HAS_TIME);
+	sample->address = optional(c, fields & TL_PERF_HAS_ADDR);
+	if (fields & TL_PERF_HAS_ID)
+		sample->id = tl_cursor_u64(c);
+	optional(c, fields & TL_PERF_HAS_STREAM_ID);
+	if (fields & TL_PERF_HAS_CPU) {
+		sample->cpu = (int32_t)tl_cursor_u32(c);
+		tl_cursor_skip(c, 4);
+	}
+	if (fields & TL_PERF_HAS_PERIOD)
+		sample->period = tl_cursor_u64(c);
+	else
+		sample->period = sample->attr->by_frequency ? 1 : sample->attr->rate;
+	return !c->overrun && tl_perf_pid_is_plausible(sample->pid) &&
+	       tl_perf_pid_is_plausible(sample->tid) && sample->cpu >= -1 &&
+	       sample->cpu <= INT16_MAX;
+}
+
+INLINE enum tl_perf_decoded decode(const struct tl_perf_events *events, struct tl_cursor record,
+				   struct tl_perf_sample *sample)
+{
+	const uint64_t tail_fields =
+		TL_PERF_KNOWN_FIELDS & ~(TL_PERF_HAS_RAW - 1) & ~TL_PERF_HAS_IDENTIFIER;
+	sample->attr = tl_perf_event_with_id(
+		events, events->id_offset ? tl_peek_u64(record, events->id_offset) : 0);
+	struct tl_cursor c = tl_cursor_at(record, TL_PERF_RECORD_HEADER);
+	if (!sample->attr || (tl_peek_u16(record, 4) & TL_PERF_MISC_MODE) >= TL_MODE_COUNT ||
+	    !decode_head(&c, sample))
+		return TL_PERF_NO_SAMPLE;
+	uint64_t fields = sample->attr->sample_type;
+	sample->totals.left = sample->chain_length = 0;
+	sample->weight = sample->data_source = sample->physical_address = 0;
+	if (fields & TL_PERF_HAS_READ) {
+		struct tl_cursor rest = c;
+		sample->totals = take_totals(&rest, sample->attr->read_format);
+		c = rest;
+	}
+	if (fields & TL_PERF_HAS_CALLCHAIN) {
+		uint64_t length = tl_cursor_u64(&c);
+		sample->chain = tl_cursor_skip_array(&c, length, 8);
+		sample->chain_length = c.overrun ? 0 : (size_t)length;
+	}
+	if (fields & tail_fields)
+		c = decode_tail(c, sample);
+	sample->size = record.left - c.left;
+	return c.overrun ? TL_PERF_HEAD_ONLY : TL_PERF_WHOLE_SAMPLE;
+}
+
+enum tl_perf_decoded tl_perf_sample_decode(const struct tl_perf_events *events,
+					   const unsigned char *record, size_t size,
+					   bool big_endian, struct tl_perf_sample *sample)
+{
+	/* Two copies, so that neither tests the byte order at each field. */
+	return big_endian ? decode(events, tl_cursor_over(record, size, true), sample)
+			  : decode(events, tl_cursor_over(record, size, false), sample);
+}
+
+struct tl_perf_totals tl_perf_totals_of(const struct tl_perf_sample *sample)
+{
+	struct tl_perf_totals totals = { sample->totals, sample->attr->read_format,
+					 sample->totals.left != 0 };
+	if (totals.left && totals.read_format & TL_PERF_READ_GROUP) {
+		totals.left = tl_cursor_u64(&totals.next);
+		tl_cursor_skip_array(&totals.next,
+				     words_for(totals.read_format &
+					       (TL_PERF_READ_ENABLED | TL_PERF_READ_RUNNING)),
+				     8);
+		totals.read_format &= ~(uint64_t)(TL_PERF_READ_ENABLED | TL_PERF_READ_RUNNING);
+	}
+	return totals;
+}
+
+bool tl_perf_totals_next(struct tl_perf_totals *totals, uint64_t *value, uint64_t *id)
+{
+	if (!totals->left)
+		return false;
+	totals->left--;
+	*value = tl_cursor_u64(&totals->next);
+	optional(&totals->next, totals->read_format & TL_PERF_READ_ENABLED);
+	optional(&totals->next, totals->read_format & TL_PERF_READ_RUNNING);
+	if (totals->read_format & TL_PERF_READ_ID)
+		*id = tl_cursor_u64(&totals->next);
+	optional(&totals->next, totals->read_format & TL_PERF_READ_LOST);
+	return !totals->next.overrun;
+}

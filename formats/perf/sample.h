@@ -1,0 +1,42 @@
+/* Decoding SAMPLE records. */
+#pragma once
+
+#include "formats/perf/events.h"
+
+/* Fields that the event lacks are 0, or -1 for pid, tid and cpu. Pointers lead into the record. */
+struct tl_perf_sample {
+	const struct tl_perf_attr *attr;
+	uint64_t id, ip, time, period;
+	int32_t pid, tid, cpu;
+	uint64_t address, physical_address, weight, data_source;
+	const unsigned char *chain; /* u64 entries in the file's byte order */
+	size_t chain_length;
+	struct tl_cursor totals; /* PERF_SAMPLE_READ */
+	size_t size;		 /* that the fields add up to, with the header */
+};
+
+enum tl_perf_decoded {
+	TL_PERF_NO_SAMPLE,
+	TL_PERF_HEAD_ONLY, /* the fixed fields make sense, but a later length does not */
+	TL_PERF_WHOLE_SAMPLE,
+};
+
+/* `record` starts at the header, whose size is not consulted. */
+enum tl_perf_decoded tl_perf_sample_decode(const struct tl_perf_events *events,
+					   const unsigned char *record, size_t size,
+					   bool big_endian, struct tl_perf_sample *sample);
+
+/* The running totals that a sample carries for its event's group. */
+struct tl_perf_totals {
+	struct tl_cursor next;
+	uint64_t read_format, left;
+};
+
+struct tl_perf_totals tl_perf_totals_of(const struct tl_perf_sample *sample);
+/* `*id` is left alone if the totals have none. */
+bool tl_perf_totals_next(struct tl_perf_totals *totals, uint64_t *value, uint64_t *id);
+
+static inline bool tl_perf_pid_is_plausible(int32_t pid)
+{
+	return pid >= -1 && pid <= TL_PERF_MAX_PID;
+}

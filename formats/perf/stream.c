@@ -1,0 +1,165 @@
+#include "formats/perf/stream.h"
+
+#include <zstd.h>
+#include <zstd_errors.h>
+
+/* More garbage than this from the decompressor means that it will not recover. */
+#define MAX_DECOMPRESSED_GARBAGE ((uint64_t)64 << 20)
+
+struct reader {
+	const struct tl_perf_stream *stream;
+	struct tl_perf_framer outer, inner;
+	/* All compressed records continue one zstd stream, which cannot be entered midway. */
+	ZSTD_DStream *zstd;
+	bool zstd_broken;
+	uint64_t broken_at, broken_until;
+	bool reported_cut;
+};
+
+static struct tl_error *pass_on(struct reader *reader, const struct tl_perf_damage *damage)
+{
+	/* A cut shows at several layers. */
+	if (damage->kind == TL_PERF_CUT && reader->reported_cut)
+		return NULL;
+	reader->reported_cut |= damage->kind == TL_PERF_CUT;
+	return reader->stream->visitor.damage(reader->stream->visitor.context, damage);
+}
+
+static struct tl_error *inner_record(void *context, const struct tl_perf_record *record)
+{
+	const struct tl_perf_visitor *visitor = &((struct reader *)context)->stream->visitor;
+	return visitor->record(visitor->context, record);
+}
+
+static struct tl_error *inner_damage(void *context, const struct tl_perf_damage *damage)
+{
+	struct reader *reader = context;
+	struct tl_perf_damage marked = *damage;
+	marked.decompressed = true;
+	return damage->kind == TL_PERF_CUT && reader->zstd_broken ? NULL : pass_on(reader, &marked);
+}
+
+static struct tl_error *break_zstd(struct reader *reader, uint64_t offset)
+{
+	reader->zstd_broken = true;
+	reader->broken_at = reader->broken_until = offset;
+	return tl_perf_framer_feed(&reader->inner, 0, true);
+}
+
+static struct tl_error *report_undecodable(struct reader *reader)
+{
+	struct tl_perf_damage damage = { .kind = TL_PERF_UNDECODABLE,
+					 .offset = reader->broken_at,
+					 .size = reader->broken_until - reader->broken_at };
+	reader->zstd_broken = false;
+	return damage.size ? pass_on(reader, &damage) : NULL;
+}
+
+static struct tl_error *decompress(struct reader *reader, struct tl_cursor data)
+{
+	ZSTD_inBuffer input = { .src = data.next, .size = data.left };
+	for (bool more = true; more;) {
+		unsigned char *room;
+		ZSTD_outBuffer output = { 0 };
+		TL_TRY(tl_progress_step(reader->stream->progress, reader->stream->activity,
+					reader->stream->work_before + reader->outer.offset -
+						reader->stream->start,
+					reader->stream->work_total));
+		TL_TRY(tl_perf_framer_room(&reader->inner, &room, &output.size));
+		output.dst = room;
+		size_t status = ZSTD_decompressStream(reader->zstd, &output, &input);
+		if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+			return tl_error_nomem();
+		TL_TRY(tl_perf_framer_feed(&reader->inner, output.pos, false));
+		if (ZSTD_isError(status) ||
+		    (reader->inner.searching &&
+		     reader->inner.offset - reader->inner.search_start > MAX_DECOMPRESSED_GARBAGE))
+			return break_zstd(reader, reader->outer.offset);
+		more = input.pos < input.size || output.pos == output.size;
+	}
+	return NULL;
+}
+
+static struct tl_error *outer_record(void *context, const struct tl_perf_record *record)
+{
+	struct reader *reader = context;
+	if (record->type == TL_PERF_SAMPLE || !tl_perf_type_is_compressed(record->type))
+		return inner_record(context, record);
+	struct tl_cursor data = record->body;
+	if (record->type == TL_PERF_COMPRESSED2) {
+		uint64_t size = tl_cursor_u64(&data);
+		data.left = (size_t)TL_MIN(size, (uint64_t)data.left);
+	}
+	if (!reader->zstd)
+		reader->zstd = ZSTD_createDStream();
+	if (!reader->zstd)
+		return tl_error_nomem();
+	if (reader->zstd_broken && tl_cursor_starts_with(data, "\x28\xb5\x2f\xfd")) {
+		TL_TRY(report_undecodable(reader));
+		ZSTD_DCtx_reset(reader->zstd, ZSTD_reset_session_only);
+	}
+	if (!reader->zstd_broken)
+		TL_TRY(decompress(reader, data));
+	reader->broken_until = reader->outer.offset + record->size;
+	return NULL;
+}
+
+static struct tl_error *outer_damage(void *context, const struct tl_perf_damage *damage)
+{
+	struct reader *reader = context;
+	TL_TRY(pass_on(reader, damage));
+	/* With a piece missing, zstd would copy from the wrong history and so invent samples. */
+	if (damage->kind == TL_PERF_GARBAGE && damage->size > TL_PERF_RECORD_HEADER &&
+	    reader->zstd && !reader->zstd_broken)
+		return break_zstd(reader, damage->offset + damage->size);
+	return NULL;
+}
+
+static struct tl_error *read_all(struct reader *reader)
+{
+	const struct tl_perf_stream *stream = reader->stream;
+	uint64_t at = stream->start, end = reader->outer.limit;
+	for (bool last = false; !last;) {
+		unsigned char *room;
+		size_t size, got;
+		TL_TRY(tl_progress_step(stream->progress, stream->activity,
+					stream->work_before + at - stream->start,
+					stream->work_total));
+		TL_TRY(tl_perf_framer_room(&reader->outer, &room, &size));
+		TL_TRY(tl_source_read(stream->source, at, room,
+				      (size_t)TL_MIN((uint64_t)size, end - at), &got));
+		at += got;
+		last = got < size;
+		TL_TRY(tl_perf_framer_feed(&reader->outer, got, last));
+	}
+	if (at < stream->end)
+		TL_TRY(pass_on(reader,
+			       &(struct tl_perf_damage){ .kind = TL_PERF_CUT, .offset = at }));
+	if (reader->zstd_broken)
+		return report_undecodable(reader);
+	return reader->zstd ? tl_perf_framer_feed(&reader->inner, 0, true) : NULL;
+}
+
+struct tl_error *tl_perf_stream_read(const struct tl_perf_stream *stream)
+{
+	struct reader reader = { .stream = stream };
+	reader.inner = (struct tl_perf_framer){
+		.events = stream->events,
+		.visitor = { inner_record, inner_damage, &reader },
+		.big_endian = stream->big_endian,
+		.limit = UINT64_MAX,
+	};
+	reader.outer = (struct tl_perf_framer){
+		.events = stream->events,
+		.visitor = { outer_record, outer_damage, &reader },
+		.big_endian = stream->big_endian,
+		.piped = stream->piped,
+		.offset = stream->start,
+		.limit = TL_MAX(stream->start, TL_MIN(stream->end, stream->source->size)),
+	};
+	struct tl_error *err = read_all(&reader);
+	ZSTD_freeDStream(reader.zstd);
+	tl_perf_framer_free(&reader.outer);
+	tl_perf_framer_free(&reader.inner);
+	return err;
+}

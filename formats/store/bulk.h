@@ -1,0 +1,26 @@
+/*
+ * Writes a new store's rows straight into SQLite's file format (sqlite.org/fileformat2.html).
+ * Rows arrive in the order of their ids and the tables have no indexes, so each b-tree can be
+ * built from its leaves up, which is several times faster than INSERT. SQLite itself makes the
+ * schema pages.
+ */
+#pragma once
+
+#include "base/value.h"
+#include "formats/store/schema.h"
+
+struct tl_bulk;
+
+/* `fd` is an empty file. */
+struct tl_error *tl_bulk_create(int fd, struct tl_bulk **result);
+/* Adds a row with the table's next id. `values` are the columns after the id. */
+struct tl_error *tl_bulk_add(struct tl_bulk *bulk, enum tl_store_table table,
+			     const struct tl_value *values, size_t count);
+#define tl_bulk_row(bulk, table, ...)                                                              \
+	tl_bulk_add(bulk, table, (const struct tl_value[]){ __VA_ARGS__ },                         \
+		    sizeof((const struct tl_value[]){ __VA_ARGS__ }) / sizeof(struct tl_value))
+/* Also the id of the table's last row. */
+int64_t tl_bulk_count(const struct tl_bulk *bulk, enum tl_store_table table);
+/* Makes the file a valid database of `*size` bytes. */
+struct tl_error *tl_bulk_finish(struct tl_bulk *bulk, uint64_t *size);
+void tl_bulk_destroy(struct tl_bulk *bulk);

@@ -1,0 +1,117 @@
+#include "formats/store/merge.h"
+
+#include "base/text.h"
+#include "formats/store/schema.h"
+
+#include <stdio.h>
+
+enum {
+	ROWS_PER_REPORT = 1 << 14
+};
+
+struct merge {
+	sqlite3 *into, *from;
+	struct tl_progress *progress;
+	int64_t last_id[TL_TABLE_COUNT]; /* in `into`, before the merge */
+	uint64_t rows_done, rows_total;
+};
+
+static struct tl_error *last_id(sqlite3 *db, enum tl_store_table table, int64_t *id)
+{
+	char sql[64];
+	snprintf(sql, sizeof sql, "SELECT max(id) FROM %s", tl_schema_table_name(table));
+	TL_TRY(tl_sql_integer(db, sql, id));
+	if (*id < 0 || *id > INT64_MAX / 64)
+		return tl_error_new(TL_E_CORRUPT, "the store has impossible ids");
+	return NULL;
+}
+
+/* Builds the statement that inserts a row with its ids moved past those that `into` has. */
+static struct tl_error *build_insert(struct merge *merge, enum tl_store_table table,
+				     struct tl_text *insert)
+{
+	const char *name = tl_schema_table_name(table);
+	char sql[256];
+	snprintf(sql, sizeof sql,
+		 "SELECT CASE WHEN c.pk THEN '%s' ELSE k.\"table\" END FROM "
+		 "pragma_table_info('%s') c "
+		 "LEFT JOIN pragma_foreign_key_list('%s') k ON k.\"from\" = c.name ORDER BY c.cid",
+		 name, name, name);
+	tl_text_format(insert, "INSERT INTO %s VALUES (", name);
+	struct tl_query columns = tl_query_start(merge->into, sql);
+	for (int column = 0; tl_query_next(&columns); column++) {
+		tl_text_add(insert, column ? ", ?" : "?");
+		const char *target = tl_query_text_or(&columns, 0, "");
+		for (enum tl_store_table other = 0; other < TL_TABLE_COUNT; other++)
+			if (strcmp(target, tl_schema_table_name(other)) == 0)
+				tl_text_format(insert, " + %lld", (long long)merge->last_id[other]);
+	}
+	tl_text_add(insert, ")");
+	TL_TRY(tl_query_finish(&columns));
+	return tl_text_check(insert);
+}
+
+static struct tl_error *copy_rows(struct merge *merge, enum tl_store_table table,
+				  const char *insert_sql)
+{
+	char select[64];
+	snprintf(select, sizeof select, "SELECT * FROM %s", tl_schema_table_name(table));
+	struct tl_query insert = tl_query_start(merge->into, insert_sql);
+	struct tl_query rows = tl_query_start(merge->from, select);
+	int columns = sqlite3_column_count(rows.statement);
+	while (!insert.err && tl_query_next(&rows)) {
+		for (int i = 0; i < columns; i++)
+			sqlite3_bind_value(insert.statement, i + 1,
+					   sqlite3_column_value(rows.statement, i));
+		tl_query_next(&insert);
+		sqlite3_reset(insert.statement);
+		if (merge->rows_done++ % ROWS_PER_REPORT == 0)
+			rows.err = tl_progress_step(merge->progress, "adding to the store",
+						    merge->rows_done, merge->rows_total);
+	}
+	return tl_error_first(tl_query_finish(&insert), tl_query_finish(&rows));
+}
+
+static struct tl_error *copy_tables(struct merge *merge)
+{
+	for (enum tl_store_table table = 0; table < TL_TABLE_COUNT; table++) {
+		int64_t rows;
+		TL_TRY(last_id(merge->into, table, &merge->last_id[table]));
+		TL_TRY(last_id(merge->from, table, &rows));
+		merge->rows_total += (uint64_t)rows;
+	}
+	for (enum tl_store_table table = 0; table < TL_TABLE_COUNT; table++) {
+		struct tl_text insert = { 0 };
+		struct tl_error *err = build_insert(merge, table, &insert);
+		if (!err)
+			err = copy_rows(merge, table, insert.bytes);
+		tl_text_free(&insert);
+		TL_TRY(err);
+	}
+	/* --trace picks by name, so no two may share one. */
+	struct tl_query rename =
+		tl_query_with(merge->into,
+			      "UPDATE trace SET name = name || '#' || id WHERE id > ?1 AND name IN "
+			      "(SELECT name FROM trace WHERE id <= ?1)",
+			      merge->last_id[TL_TABLE_TRACE]);
+	tl_query_next(&rename);
+	TL_TRY(tl_query_finish(&rename));
+	return tl_progress_step(merge->progress, "adding to the store", merge->rows_total,
+				merge->rows_total);
+}
+
+struct tl_error *tl_store_merge(sqlite3 *into, sqlite3 *from, struct tl_progress *progress)
+{
+	struct merge merge = { .into = into, .from = from, .progress = progress };
+	TL_TRY(tl_sql_run(into, "BEGIN IMMEDIATE"));
+	struct tl_error *err = copy_tables(&merge);
+	if (!err)
+		err = tl_sql_run(into, "COMMIT");
+	if (err) {
+		sqlite3_exec(into, "ROLLBACK", NULL, NULL, NULL);
+		/* After a write error, SQLite plays back and removes the journal at the next read.
+		 */
+		sqlite3_exec(into, "PRAGMA user_version", NULL, NULL, NULL);
+	}
+	return err;
+}

@@ -1,0 +1,215 @@
+#include "formats/store/schema.h"
+
+#include "formats/store/query.h"
+
+#include <stdio.h>
+
+struct object {
+	const char *name, *sql;
+};
+
+/* Merging stores finds the columns that hold ids by their REFERENCES clauses. */
+#define TABLE(name, columns)                                                                       \
+	{                                                                                          \
+		name, "CREATE TABLE " name " (\n  id INTEGER PRIMARY KEY,\n" columns ")"           \
+	}
+#define VIEW(name, select)                                                                         \
+	{                                                                                          \
+		name, "CREATE VIEW " name " AS\n" select                                           \
+	}
+#define OF_TRACE "  trace_id INTEGER NOT NULL REFERENCES trace,\n"
+#define RANGE(table)                                                                               \
+	"  first_" table " INTEGER REFERENCES " table ",\n  last_" table                           \
+	" INTEGER REFERENCES " table
+#define TOTALS "  samples INTEGER NOT NULL,\n  period INTEGER NOT NULL\n"
+#define MODE_NAME(column)                                                                          \
+	"CASE " column " WHEN 1 THEN 'kernel' WHEN 2 THEN 'user' WHEN 3 THEN 'hypervisor'\n"       \
+	"    WHEN 4 THEN 'guest-kernel' WHEN 5 THEN 'guest-user' ELSE 'unknown' END"
+
+/* clang-format off */
+static const struct object objects[] = {
+	[TL_TABLE_TRACE] = TABLE("trace",
+		"  name TEXT NOT NULL,\n"
+		"  format TEXT NOT NULL,\n"
+		"  complete INTEGER NOT NULL,\n"
+		"  samples INTEGER NOT NULL,\n"
+		"  lost INTEGER NOT NULL,\n"
+		"  duration INTEGER\n"),
+	[TL_TABLE_PROPERTY] = TABLE("property", OF_TRACE
+		"  key TEXT NOT NULL,\n"
+		"  value TEXT NOT NULL\n"),
+	[TL_TABLE_EVENT] = TABLE("event", OF_TRACE
+		"  name TEXT NOT NULL,\n"
+		"  encoding TEXT,\n"
+		"  unit TEXT,\n"
+		"  frequency INTEGER,\n"
+		"  sample_after INTEGER,\n"
+		TOTALS),
+	[TL_TABLE_THREAD] = TABLE("thread", OF_TRACE
+		"  pid INTEGER,\n"
+		"  tid INTEGER,\n"
+		"  name TEXT,\n"
+		"  process_name TEXT\n"),
+	[TL_TABLE_MODULE] = TABLE("module", OF_TRACE
+		"  name TEXT NOT NULL,\n"
+		"  path TEXT,\n"
+		"  build_id TEXT,\n"
+		"  anchor TEXT,\n"
+		"  symbols TEXT NOT NULL,\n"
+		"  symbol_file TEXT\n"),
+	[TL_TABLE_MAPPING] = TABLE("mapping",
+		"  module_id INTEGER NOT NULL REFERENCES module,\n"
+		"  pid INTEGER,\n"
+		"  address INTEGER NOT NULL,\n"
+		"  size INTEGER NOT NULL,\n"
+		"  offset INTEGER NOT NULL,\n"
+		"  shared INTEGER NOT NULL,\n"
+		"  time INTEGER,\n"
+		"  until INTEGER\n"),
+	[TL_TABLE_FUNCTION] = TABLE("function",
+		"  module_id INTEGER NOT NULL REFERENCES module,\n"
+		"  name TEXT NOT NULL,\n"
+		"  symbol TEXT,\n"
+		"  offset INTEGER NOT NULL,\n"
+		"  size INTEGER NOT NULL\n"),
+	[TL_TABLE_LOCATION] = TABLE("location",
+		"  module_id INTEGER NOT NULL REFERENCES module,\n"
+		"  offset INTEGER NOT NULL,\n"
+		"  pid INTEGER,\n"
+		"  function_id INTEGER REFERENCES function\n"),
+	[TL_TABLE_STACK] = TABLE("stack",
+		"  parent_id INTEGER REFERENCES stack,\n"
+		"  location_id INTEGER NOT NULL REFERENCES location\n"),
+	[TL_TABLE_SAMPLE] = TABLE("sample",
+		"  event_id INTEGER NOT NULL REFERENCES event,\n"
+		"  thread_id INTEGER REFERENCES thread,\n"
+		"  mode INTEGER NOT NULL,\n"
+		"  stack_id INTEGER NOT NULL REFERENCES stack,\n"
+		"  time INTEGER,\n"
+		"  cpu INTEGER,\n"
+		"  period INTEGER NOT NULL\n"),
+	[TL_TABLE_STACK_TOTAL] = TABLE("stack_total",
+		"  event_id INTEGER NOT NULL REFERENCES event,\n"
+		"  thread_id INTEGER REFERENCES thread,\n"
+		"  mode INTEGER NOT NULL,\n"
+		"  stack_id INTEGER NOT NULL REFERENCES stack,\n"
+		TOTALS),
+	[TL_TABLE_LEAF_TOTAL] = TABLE("leaf_total",
+		"  event_id INTEGER NOT NULL REFERENCES event,\n"
+		"  mode INTEGER NOT NULL,\n"
+		"  location_id INTEGER NOT NULL REFERENCES location,\n"
+		TOTALS),
+	[TL_TABLE_CHUNK] = TABLE("chunk", OF_TRACE
+		RANGE("function") ",\n"
+		RANGE("location") ",\n"
+		RANGE("stack") ",\n"
+		RANGE("sample") ",\n"
+		RANGE("stack_total") ",\n"
+		RANGE("leaf_total") "\n"),
+	[TL_TABLE_EVIDENCE] = TABLE("evidence",
+		"  trace_id INTEGER REFERENCES trace,\n"
+		"  kind TEXT NOT NULL,\n"
+		"  file TEXT,\n"
+		"  offset INTEGER,\n"
+		"  size INTEGER,\n"
+		"  count INTEGER,\n"
+		"  time INTEGER,\n"
+		"  detail TEXT NOT NULL\n"),
+
+	VIEW("traces",
+		"SELECT name AS trace, format, complete, samples, lost, duration / 1e9 AS seconds\n"
+		"FROM trace"),
+	VIEW("properties",
+		"SELECT t.name AS trace, p.key, p.value\n"
+		"FROM property p JOIN trace t ON t.id = p.trace_id"),
+	VIEW("events",
+		"SELECT t.name AS trace, e.id, e.name AS event, e.samples, e.period, e.unit\n"
+		"FROM event e JOIN trace t ON t.id = e.trace_id"),
+	VIEW("modules",
+		"SELECT t.name AS trace, m.name AS module, m.path, m.build_id, m.symbols, m.symbol_file\n"
+		"FROM module m JOIN trace t ON t.id = m.trace_id"),
+	VIEW("mappings",
+		"SELECT t.name AS trace, p.pid, printf('0x%x', p.address) AS address, p.size,\n"
+		"  printf('0x%x', p.offset) AS offset, m.name AS module, m.path, p.shared,\n"
+		"  p.time / 1e9 AS time, p.until / 1e9 AS until\n"
+		"FROM mapping p JOIN module m ON m.id = p.module_id JOIN trace t ON t.id = m.trace_id"),
+	VIEW("locations",
+		"SELECT l.id,\n"
+		"  coalesce(f.name, CASE WHEN m.path IS NULL THEN printf('0x%x', l.offset)\n"
+		"    ELSE printf('%s+0x%x', m.name, l.offset) END) AS function,\n"
+		"  m.name AS module, printf('0x%x', l.offset) AS address\n"
+		"FROM location l JOIN module m ON m.id = l.module_id\n"
+		"  LEFT JOIN function f ON f.id = l.function_id"),
+	VIEW("frames",
+		"SELECT s.id AS stack, s.parent_id AS caller, l.function, l.module, l.address\n"
+		"FROM stack s JOIN locations l ON l.id = s.location_id"),
+	VIEW("samples",
+		"SELECT s.id, t.name AS trace, e.name AS event, s.time / 1e9 AS time, h.pid, h.tid,\n"
+		"  h.name AS comm, s.cpu, " MODE_NAME("s.mode") " AS mode,\n"
+		"  f.function, f.module, f.address, s.period, f.stack\n"
+		"FROM sample s JOIN event e ON e.id = s.event_id JOIN trace t ON t.id = e.trace_id\n"
+		"  JOIN frames f ON f.stack = s.stack_id LEFT JOIN thread h ON h.id = s.thread_id"),
+	VIEW("hotspots",
+		"SELECT t.name AS trace, e.name AS event, l.function, l.module,\n"
+		"  sum(r.samples) AS samples, sum(r.period) AS period,\n"
+		"  100.0 * sum(r.period) / e.period AS percent\n"
+		"FROM leaf_total r JOIN event e ON e.id = r.event_id JOIN trace t ON t.id = e.trace_id\n"
+		"  JOIN locations l ON l.id = r.location_id\n"
+		"GROUP BY e.id, l.function, l.module"),
+	VIEW("notes",
+		"SELECT t.name AS trace, v.kind, v.file, v.offset, v.size, v.count, v.time / 1e9 AS time,\n"
+		"  v.detail\n"
+		"FROM evidence v LEFT JOIN trace t ON t.id = v.trace_id"),
+};
+/* clang-format on */
+
+const char *tl_schema_table_name(enum tl_store_table table)
+{
+	return objects[table].name;
+}
+
+struct tl_error *tl_schema_create(sqlite3 *db)
+{
+	char pragmas[96];
+	snprintf(pragmas, sizeof pragmas, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+		 TL_STORE_APPLICATION_ID, TL_STORE_VERSION);
+	TL_TRY(tl_sql_run(db, pragmas));
+	for (size_t i = 0; i < TL_COUNT(objects); i++)
+		TL_TRY(tl_sql_run(db, objects[i].sql));
+	return NULL;
+}
+
+static struct tl_error *check_version(sqlite3 *db)
+{
+	int64_t application, version;
+	TL_TRY(tl_sql_integer(db, "PRAGMA application_id", &application));
+	TL_TRY(tl_sql_integer(db, "PRAGMA user_version", &version));
+	if (application != TL_STORE_APPLICATION_ID)
+		return tl_error_new(TL_E_UNSUPPORTED, "not a tracelite store");
+	if (version != TL_STORE_VERSION)
+		return tl_error_new(TL_E_UNSUPPORTED,
+				    "a store of format version %d, but this tracelite reads "
+				    "version %d; upgrade tracelite",
+				    (int)version, TL_STORE_VERSION);
+	return NULL;
+}
+
+struct tl_error *tl_schema_check(sqlite3 *db)
+{
+	TL_TRY(check_version(db));
+	bool intact[TL_COUNT(objects)] = { false };
+	struct tl_query query = tl_query_start(db, "SELECT sql FROM sqlite_master");
+	while (tl_query_next(&query)) {
+		const char *sql = tl_query_text(&query, 0);
+		for (size_t i = 0; sql && i < TL_COUNT(objects); i++)
+			intact[i] |= strcmp(sql, objects[i].sql) == 0;
+	}
+	TL_TRY(tl_query_finish(&query));
+	for (size_t i = 0; i < TL_COUNT(objects); i++)
+		if (!intact[i])
+			return tl_error_new(TL_E_CORRUPT,
+					    "the store's \"%s\" was dropped or redefined; import "
+					    "the trace again",
+					    objects[i].name);
+	return NULL;
+}

@@ -1,0 +1,12 @@
+/* Lets SQLite use a database that has no path: an unnamed file, or a member of an archive. */
+#pragma once
+
+#include "base/source.h"
+
+#include <sqlite3.h>
+
+/*
+ * The source's descriptor must outlive the connection. A writable database fills its whole file,
+ * is private to this connection and has no journal. `*db` is to be closed on failure too.
+ */
+struct tl_error *tl_vfs_open(const struct tl_source *source, bool writable, sqlite3 **db);

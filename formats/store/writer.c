@@ -1,0 +1,364 @@
+#include "formats/store/writer.h"
+
+#include "base/names.h"
+#include "base/vec.h"
+#include "formats/store/bulk.h"
+
+#include <inttypes.h>
+
+/* The memory budget of the rollup by stack. At it, the rollup is written and begun anew. */
+enum {
+	MAX_TOTALS = 500000
+};
+
+struct total {
+	struct total_key {
+		uint32_t event, thread, mode;
+		uint32_t place; /* a stack, or for a leaf total a location */
+	} key;
+	int64_t samples, period;
+};
+
+struct event_total {
+	struct tl_event event;
+	int64_t samples, period;
+};
+
+struct writer {
+	struct tl_sink sink;
+	const char *file_name;
+	struct tl_bulk *bulk;
+	struct tl_names trace_names;
+
+	/* The open trace. Its row and those of its events wait for their totals. */
+	bool in_trace, complete;
+	const char *name, *format;
+	struct tl_arena strings;
+	TL_VEC(struct event_total) events;
+	int64_t before_trace[TL_TABLE_COUNT]; /* row counts, which turn its ids into the store's */
+
+	/* The open chunk. */
+	int64_t before_chunk[TL_TABLE_COUNT];
+	size_t flushed_stacks; /* of this trace */
+	TL_VEC(uint32_t) stack_locations;
+	TL_MAP(struct total) stack_totals, leaf_totals;
+};
+
+#define ADD_ROW(writer, table, ...) written(writer, tl_bulk_row((writer)->bulk, table, __VA_ARGS__))
+
+static struct tl_error *written(const struct writer *writer, struct tl_error *err)
+{
+	return err ? tl_error_wrap(err, "%s", writer->file_name) : NULL;
+}
+
+static struct writer *writer_of(struct tl_sink *sink)
+{
+	return (struct writer *)sink;
+}
+
+static struct tl_value reference(const struct writer *writer, enum tl_store_table table,
+				 uint32_t id)
+{
+	return tl_integer_if(id != 0, writer->before_trace[table] + id);
+}
+
+static struct tl_value trace_id(const struct writer *writer)
+{
+	return reference(writer, TL_TABLE_TRACE, writer->in_trace);
+}
+
+/* Addresses keep their 64 bits, so the kernel's are negative. */
+static struct tl_value bits(uint64_t value)
+{
+	return tl_integer((int64_t)value);
+}
+
+static struct tl_value unless_zero(uint64_t value)
+{
+	return tl_integer_if(value != 0, (int64_t)TL_MIN(value, (uint64_t)INT64_MAX));
+}
+
+static struct tl_value unless_negative(int64_t value)
+{
+	return tl_integer_if(value >= 0, value);
+}
+
+static void count_rows(const struct writer *writer, int64_t *counts)
+{
+	for (enum tl_store_table table = 0; table < TL_TABLE_COUNT; table++)
+		counts[table] = tl_bulk_count(writer->bulk, table);
+}
+
+static struct tl_error *begin_trace(struct tl_sink *sink, const char *name, const char *format)
+{
+	struct writer *writer = writer_of(sink);
+	count_rows(writer, writer->before_trace);
+	count_rows(writer, writer->before_chunk);
+	writer->in_trace = writer->complete = true;
+	/* --trace picks by name, so no two may share one. */
+	if (tl_names_find(&writer->trace_names, name))
+		name = tl_arena_format(&writer->strings, "%s#%" PRId64, name,
+				       trace_id(writer).integer);
+	writer->format = tl_arena_copy(&writer->strings, format);
+	TL_TRY(tl_arena_check(&writer->strings));
+	uint32_t id;
+	TL_TRY(tl_names_intern(&writer->trace_names, name, &id));
+	writer->name = tl_names_text(&writer->trace_names, id);
+	return NULL;
+}
+
+static struct tl_error *add_property(struct tl_sink *sink, const char *key, const char *value)
+{
+	struct writer *writer = writer_of(sink);
+	return ADD_ROW(writer, TL_TABLE_PROPERTY, trace_id(writer), tl_string(key),
+		       tl_string(value));
+}
+
+static struct tl_error *add_event(struct tl_sink *sink, const struct tl_event *event)
+{
+	struct writer *writer = writer_of(sink);
+	struct event_total total = { .event = *event };
+	total.event.name = tl_arena_copy(&writer->strings, event->name);
+	total.event.encoding = tl_arena_copy(&writer->strings, event->encoding);
+	total.event.unit = tl_arena_copy(&writer->strings, event->unit);
+	TL_TRY(tl_arena_check(&writer->strings));
+	return tl_vec_push(&writer->events, total);
+}
+
+static struct tl_error *add_thread(struct tl_sink *sink, const struct tl_thread *thread)
+{
+	struct writer *writer = writer_of(sink);
+	return ADD_ROW(writer, TL_TABLE_THREAD, trace_id(writer), unless_negative(thread->pid),
+		       unless_negative(thread->tid), tl_string(thread->name),
+		       tl_string(thread->process_name));
+}
+
+static struct tl_error *add_module(struct tl_sink *sink, const struct tl_module *module)
+{
+	struct writer *writer = writer_of(sink);
+	return ADD_ROW(writer, TL_TABLE_MODULE, trace_id(writer), tl_string(module->name),
+		       tl_string(module->path), tl_string(module->build_id),
+		       tl_string(module->anchor), tl_string(tl_symbols_name(module->symbols)),
+		       tl_string(module->symbol_file));
+}
+
+static struct tl_error *add_mapping(struct tl_sink *sink, const struct tl_mapping *mapping)
+{
+	struct writer *writer = writer_of(sink);
+	return ADD_ROW(writer, TL_TABLE_MAPPING,
+		       reference(writer, TL_TABLE_MODULE, mapping->module),
+		       unless_negative(mapping->pid), bits(mapping->address), bits(mapping->size),
+		       bits(mapping->offset), tl_boolean(mapping->shared),
+		       unless_negative(mapping->time), unless_negative(mapping->until));
+}
+
+static struct tl_error *add_function(struct tl_sink *sink, const struct tl_function *function)
+{
+	struct writer *writer = writer_of(sink);
+	return ADD_ROW(writer, TL_TABLE_FUNCTION,
+		       reference(writer, TL_TABLE_MODULE, function->module),
+		       tl_string(function->name), tl_string(function->symbol),
+		       bits(function->offset), bits(function->size));
+}
+
+static struct tl_error *add_location(struct tl_sink *sink, const struct tl_location *location)
+{
+	struct writer *writer = writer_of(sink);
+	return ADD_ROW(writer, TL_TABLE_LOCATION,
+		       reference(writer, TL_TABLE_MODULE, location->module), bits(location->offset),
+		       unless_negative(location->pid),
+		       reference(writer, TL_TABLE_FUNCTION, location->function));
+}
+
+/* Without these details every question is answered from the leaf totals. */
+static bool keeps_stacks(const struct writer *writer)
+{
+	return writer->sink.detail & (TL_DETAIL_CALLERS | TL_DETAIL_THREADS | TL_DETAIL_SAMPLES);
+}
+
+static struct tl_error *add_stack(struct tl_sink *sink, const struct tl_stack *stack)
+{
+	struct writer *writer = writer_of(sink);
+	TL_TRY(tl_vec_push(&writer->stack_locations, stack->location));
+	if (!keeps_stacks(writer))
+		return NULL;
+	return ADD_ROW(writer, TL_TABLE_STACK, reference(writer, TL_TABLE_STACK, stack->parent),
+		       reference(writer, TL_TABLE_LOCATION, stack->location));
+}
+
+static struct tl_error *write_totals(struct writer *writer)
+{
+	for (uint32_t i = 0; i < writer->stack_totals.count; i++) {
+		const struct total *total = &writer->stack_totals.items[i];
+		if (keeps_stacks(writer))
+			TL_TRY(ADD_ROW(writer, TL_TABLE_STACK_TOTAL,
+				       reference(writer, TL_TABLE_EVENT, total->key.event),
+				       reference(writer, TL_TABLE_THREAD, total->key.thread),
+				       tl_integer(total->key.mode),
+				       reference(writer, TL_TABLE_STACK, total->key.place),
+				       tl_integer(total->samples), tl_integer(total->period)));
+		struct total_key key = {
+			.event = total->key.event,
+			.mode = total->key.mode,
+			.place = writer->stack_locations
+					 .items[total->key.place - 1 - writer->flushed_stacks]
+		};
+		struct total *leaf = tl_map_intern(&writer->leaf_totals, &key, NULL);
+		if (!leaf)
+			return tl_error_nomem();
+		leaf->samples += total->samples;
+		leaf->period += total->period;
+	}
+	for (uint32_t i = 0; i < writer->leaf_totals.count; i++) {
+		const struct total *leaf = &writer->leaf_totals.items[i];
+		writer->events.items[leaf->key.event - 1].samples += leaf->samples;
+		writer->events.items[leaf->key.event - 1].period += leaf->period;
+		TL_TRY(ADD_ROW(writer, TL_TABLE_LEAF_TOTAL,
+			       reference(writer, TL_TABLE_EVENT, leaf->key.event),
+			       tl_integer(leaf->key.mode),
+			       reference(writer, TL_TABLE_LOCATION, leaf->key.place),
+			       tl_integer(leaf->samples), tl_integer(leaf->period)));
+	}
+	tl_map_clear(&writer->stack_totals);
+	tl_map_clear(&writer->leaf_totals);
+	return NULL;
+}
+
+static struct tl_error *add_samples(struct tl_sink *sink, const struct tl_sample *samples,
+				    size_t count)
+{
+	struct writer *writer = writer_of(sink);
+	const struct tl_sample *end = samples + count;
+	if (writer->stack_totals.count >= MAX_TOTALS)
+		TL_TRY(write_totals(writer));
+	for (const struct tl_sample *sample = samples; sample < end; sample++) {
+		struct total_key key = { sample->event, sample->thread, sample->mode,
+					 sample->stack };
+		struct total *total = tl_map_intern(&writer->stack_totals, &key, NULL);
+		if (!total)
+			return tl_error_nomem();
+		total->samples++;
+		total->period += (int64_t)sample->period;
+	}
+	if (!(sink->detail & TL_DETAIL_SAMPLES))
+		return NULL;
+	for (const struct tl_sample *sample = samples; sample < end; sample++)
+		TL_TRY(ADD_ROW(
+			writer, TL_TABLE_SAMPLE, reference(writer, TL_TABLE_EVENT, sample->event),
+			reference(writer, TL_TABLE_THREAD, sample->thread),
+			tl_integer(sample->mode), reference(writer, TL_TABLE_STACK, sample->stack),
+			unless_negative(sample->time), unless_negative(sample->cpu),
+			bits(sample->period)));
+	return NULL;
+}
+
+static struct tl_error *add_evidence(struct tl_sink *sink, const struct tl_evidence *evidence)
+{
+	struct writer *writer = writer_of(sink);
+	writer->complete &= !tl_evidence_is_damage(evidence->kind);
+	return ADD_ROW(writer, TL_TABLE_EVIDENCE, trace_id(writer),
+		       tl_string(tl_evidence_name(evidence->kind)), tl_string(evidence->file),
+		       tl_integer_if(evidence->size != 0, (int64_t)evidence->offset),
+		       unless_zero(evidence->size), unless_zero(evidence->count),
+		       unless_negative(evidence->timed ? evidence->time : TL_NO_TIME),
+		       tl_string(evidence->detail));
+}
+
+static struct tl_error *flush(struct tl_sink *sink)
+{
+	static const enum tl_store_table ranged[] = { TL_TABLE_FUNCTION,    TL_TABLE_LOCATION,
+						      TL_TABLE_STACK,	    TL_TABLE_SAMPLE,
+						      TL_TABLE_STACK_TOTAL, TL_TABLE_LEAF_TOTAL };
+	struct writer *writer = writer_of(sink);
+	TL_TRY(write_totals(writer));
+	struct tl_value row[1 + 2 * TL_COUNT(ranged)] = { trace_id(writer) };
+	bool empty = true;
+	for (size_t i = 0; i < TL_COUNT(ranged); i++) {
+		int64_t before = writer->before_chunk[ranged[i]],
+			last = tl_bulk_count(writer->bulk, ranged[i]);
+		row[1 + 2 * i] = tl_integer_if(last > before, before + 1);
+		row[2 + 2 * i] = tl_integer_if(last > before, last);
+		empty &= last == before;
+	}
+	count_rows(writer, writer->before_chunk);
+	writer->flushed_stacks += writer->stack_locations.count;
+	writer->stack_locations.count = 0;
+	return empty ? NULL
+		     : written(writer,
+			       tl_bulk_add(writer->bulk, TL_TABLE_CHUNK, row, TL_COUNT(row)));
+}
+
+static struct tl_error *end_trace(struct tl_sink *sink, const struct tl_trace_totals *totals)
+{
+	struct writer *writer = writer_of(sink);
+	TL_TRY(flush(sink));
+	int64_t samples = 0;
+	for (size_t i = 0; i < writer->events.count; i++) {
+		const struct event_total *total = &writer->events.items[i];
+		const struct tl_event *event = &total->event;
+		samples += total->samples;
+		TL_TRY(ADD_ROW(writer, TL_TABLE_EVENT, trace_id(writer), tl_string(event->name),
+			       tl_string(event->encoding), tl_string(event->unit),
+			       unless_zero(event->frequency), unless_zero(event->sample_after),
+			       tl_integer(total->samples), tl_integer(total->period)));
+	}
+	TL_TRY(ADD_ROW(writer, TL_TABLE_TRACE, tl_string(writer->name), tl_string(writer->format),
+		       tl_boolean(writer->complete), tl_integer(samples), bits(totals->lost),
+		       unless_negative(totals->duration)));
+	writer->in_trace = false;
+	writer->events.count = writer->flushed_stacks = 0;
+	tl_arena_free(&writer->strings);
+	return NULL;
+}
+
+struct tl_error *tl_store_writer_create(int fd, const char *name, unsigned detail,
+					struct tl_sink **result)
+{
+	struct writer *writer = calloc(1, sizeof *writer);
+	*result = NULL;
+	if (!writer)
+		return tl_error_nomem();
+	writer->file_name = name;
+	writer->sink = (struct tl_sink){
+		.detail = detail,
+		.begin_trace = begin_trace,
+		.property = add_property,
+		.event = add_event,
+		.thread = add_thread,
+		.module = add_module,
+		.mapping = add_mapping,
+		.function = add_function,
+		.location = add_location,
+		.stack = add_stack,
+		.samples = add_samples,
+		.evidence = add_evidence,
+		.flush = flush,
+		.end_trace = end_trace,
+	};
+	struct tl_error *err = written(writer, tl_bulk_create(fd, &writer->bulk));
+	if (err)
+		free(writer);
+	else
+		*result = &writer->sink;
+	return err;
+}
+
+struct tl_error *tl_store_writer_finish(struct tl_sink *sink, uint64_t *size)
+{
+	return written(writer_of(sink), tl_bulk_finish(writer_of(sink)->bulk, size));
+}
+
+void tl_store_writer_destroy(struct tl_sink *sink)
+{
+	struct writer *writer = writer_of(sink);
+	if (!writer)
+		return;
+	tl_bulk_destroy(writer->bulk);
+	tl_names_free(&writer->trace_names);
+	tl_arena_free(&writer->strings);
+	tl_vec_free(&writer->events);
+	tl_vec_free(&writer->stack_locations);
+	tl_map_free(&writer->stack_totals);
+	tl_map_free(&writer->leaf_totals);
+	free(writer);
+}

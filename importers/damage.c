@@ -1,0 +1,43 @@
+#include "importers/damage.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+	MAX_LISTED = 1000
+};
+
+struct tl_error *tl_damage_add(struct tl_damage_log *log, enum tl_evidence_kind kind,
+			       const char *file, uint64_t offset, uint64_t size, const char *format,
+			       ...)
+{
+	if (log->listed >= MAX_LISTED && kind == TL_EVIDENCE_CORRUPT) {
+		log->unlisted++;
+		log->unlisted_bytes += size;
+		return NULL;
+	}
+	log->listed++;
+	char detail[256];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(detail, sizeof detail, format, arguments);
+	va_end(arguments);
+	return log->sink->evidence(log->sink, &(struct tl_evidence){ .kind = kind,
+								     .file = file,
+								     .offset = offset,
+								     .size = size,
+								     .detail = detail });
+}
+
+struct tl_error *tl_damage_finish(struct tl_damage_log *log, const char *file)
+{
+	if (!log->unlisted)
+		return NULL;
+	log->listed = 0;
+	return tl_damage_add(log, TL_EVIDENCE_CORRUPT, file, 0, 0,
+			     "%s further damaged places, %s in all, are not listed",
+			     tl_grouped((int64_t)log->unlisted).text,
+			     tl_byte_size(log->unlisted_bytes).text);
+}

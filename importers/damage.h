@@ -1,0 +1,15 @@
+/* Words the damage in a trace as evidence, the same way for every format. */
+#pragma once
+
+#include "formats/model/sink.h"
+
+struct tl_damage_log {
+	struct tl_sink *sink;
+	unsigned listed;
+	uint64_t unlisted, unlisted_bytes; /* past the limit, places are only counted */
+};
+
+struct tl_error *tl_damage_add(struct tl_damage_log *log, enum tl_evidence_kind kind,
+			       const char *file, uint64_t offset, uint64_t size, const char *format,
+			       ...) TL_PRINTF(6, 7);
+struct tl_error *tl_damage_finish(struct tl_damage_log *log, const char *file);

@@ -1,0 +1,90 @@
+#include "importers/importer.h"
+
+#include "formats/perf/file.h"
+#include "importers/perf/perf.h"
+
+static const struct tl_importer importers[] = {
+	{ tl_perf_probe, tl_perf_import },
+};
+
+struct outcome {
+	size_t read;
+	struct tl_error *first_refusal;
+};
+
+/* Takes `err`. One bad file must not hide the others in its upload. */
+static struct tl_error *refuse(struct tl_import *import, const struct tl_file *file,
+			       struct tl_error *err, struct outcome *outcome)
+{
+	struct tl_evidence evidence = { .kind = TL_EVIDENCE_UNREADABLE,
+					.file = file->name,
+					.detail = err->message };
+	struct tl_error *failure = import->sink->evidence(import->sink, &evidence);
+	outcome->first_refusal =
+		tl_error_first(outcome->first_refusal, tl_error_wrap(err, "%s", file->name));
+	return failure;
+}
+
+static struct tl_error *try_importer(struct tl_import *import, const struct tl_importer *importer,
+				     struct tl_file *file, struct outcome *outcome)
+{
+	unsigned char head[TL_PROBE_SIZE];
+	size_t got;
+	struct tl_error *err = tl_file_head(file, head, sizeof head, &got);
+	if (!err && !importer->probe(tl_cursor_over(head, got, false)))
+		return NULL;
+	file->claimed = true;
+	if (err)
+		return refuse(import, file, err, outcome);
+	import->locator->trace_saved = file->modified;
+	err = importer->read(import, file);
+	if (err && (err->code == TL_E_CORRUPT || err->code == TL_E_UNSUPPORTED))
+		return refuse(import, file, err, outcome);
+	outcome->read++;
+	return tl_error_wrap(err, "%s", file->name);
+}
+
+/* Importer by importer, so that the earlier ones can claim files that the later ones would take. */
+static struct tl_error *import_files(struct tl_import *import, struct outcome *outcome)
+{
+	struct tl_upload *upload = import->upload;
+	for (size_t i = 0; i < upload->files.count; i++)
+		outcome->read += upload->files.items[i].claimed;
+	for (const struct tl_importer *importer = importers;
+	     importer < importers + TL_COUNT(importers); importer++)
+		for (size_t i = 0; i < upload->files.count; i++)
+			if (!upload->files.items[i].claimed && !upload->files.items[i].only_sibling)
+				TL_TRY(try_importer(import, importer, &upload->files.items[i],
+						    outcome));
+	for (size_t i = 0; i < upload->problems.count; i++)
+		TL_TRY(import->sink->evidence(import->sink, &upload->problems.items[i]));
+	return NULL;
+}
+
+static struct tl_error *nothing_found(const struct tl_upload *upload)
+{
+	const struct tl_file *only =
+		upload->files.count && strcmp(upload->files.items->name, upload->name) == 0
+			? upload->files.items
+			: NULL;
+	if (upload->problems.count)
+		return tl_error_new(TL_E_CORRUPT, "%s: %s", upload->problems.items->file,
+				    upload->problems.items->detail);
+	if (only && !only->bytes.size)
+		return tl_error_new(TL_E_UNSUPPORTED, "%s: is empty; ask for the file again",
+				    upload->name);
+	return tl_error_new(TL_E_UNSUPPORTED,
+			    "%s: %s trace; tracelite reads perf.data files and its own stores",
+			    upload->name, only ? "not a" : "holds no");
+}
+
+struct tl_error *tl_import_upload(struct tl_import *import)
+{
+	struct outcome outcome = { 0 };
+	struct tl_error *err = import_files(import, &outcome);
+	if (err || outcome.read) {
+		tl_error_free(outcome.first_refusal);
+		return err;
+	}
+	return outcome.first_refusal ? outcome.first_refusal : nothing_found(import->upload);
+}

@@ -1,0 +1,33 @@
+/* What an importer is given, and what it must provide. A new format is one row in importer.c. */
+#pragma once
+
+#include "base/cursor.h"
+#include "formats/model/sink.h"
+#include "importers/symbols/locator.h"
+#include "importers/upload/upload.h"
+
+/* How much of a file's start a probe sees. */
+enum {
+	TL_PROBE_SIZE = 4096
+};
+
+struct tl_import {
+	struct tl_upload *upload;
+	struct tl_sink *sink;
+	struct tl_locator *locator;
+	struct tl_progress *progress;
+};
+
+struct tl_importer {
+	/* Judges the first bytes only, of which there may be none. */
+	bool (*probe)(struct tl_cursor head);
+	/*
+	 * Sends the trace that `file` starts, and claims any other files that belong to it. Damage
+	 * is evidence. TL_E_CORRUPT and TL_E_UNSUPPORTED refuse the file, before its trace has
+	 * begun; any other error ends the whole import.
+	 */
+	struct tl_error *(*read)(struct tl_import *import, struct tl_file *file);
+};
+
+/* Sends every trace in the upload's unclaimed files. Fails if the upload holds nothing readable. */
+struct tl_error *tl_import_upload(struct tl_import *import);

@@ -1,0 +1,299 @@
+#include "importers/normalize/normalizer.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* No counter is wider than 48 bits. */
+#define MAX_PERIOD ((uint64_t)1 << 48)
+#define MAX_PERIOD_SUM ((uint64_t)1 << 62)
+
+/* Context markers in a call chain. */
+#define FIRST_MARKER ((uint64_t)-4095)
+#define MARKER_HYPERVISOR ((uint64_t)-32)
+#define MARKER_KERNEL ((uint64_t)-128)
+#define MARKER_USER ((uint64_t)-512)
+#define MARKER_GUEST ((uint64_t)-2048)
+#define MARKER_GUEST_KERNEL ((uint64_t)-2176)
+#define MARKER_GUEST_USER ((uint64_t)-2560)
+
+/* The cache forgets, which bounds it: with many processes most chains occur only once. */
+enum {
+	CACHE_WAYS = 4,
+	CACHE_SETS = 1 << 16,
+	CACHE_BYTES = 16 * CACHE_WAYS * CACHE_SETS
+};
+
+/* With the set's number, 112 bits of hash stand for a raw sample's addresses and context. */
+struct tl_cached_stack {
+	uint64_t low;
+	uint32_t high;
+	uint32_t stack;
+};
+
+struct tl_error *tl_normalizer_create(struct tl_sink *sink, struct tl_locator *locator,
+				      struct tl_normalizer **result)
+{
+	struct tl_normalizer *normalizer = *result = calloc(1, sizeof *normalizer);
+	if (!normalizer)
+		return tl_error_nomem();
+	normalizer->sink = sink;
+	normalizer->frames = (struct tl_frames){ .sink = sink,
+						 .modules = &normalizer->modules,
+						 .locator = locator };
+	return NULL;
+}
+
+struct tl_error *tl_normalizer_event(struct tl_normalizer *normalizer, struct tl_event *event)
+{
+	TL_TRY(tl_vec_push(&normalizer->event_periods, 0));
+	event->id = (uint32_t)normalizer->event_periods.count;
+	return normalizer->sink->event(normalizer->sink, event);
+}
+
+struct tl_error *tl_normalizer_start(struct tl_normalizer *normalizer)
+{
+	struct tl_binary unknown = { .kind = TL_BINARY_ANONYMOUS, .name = TL_UNKNOWN_MODULE };
+	TL_TRY(tl_modules_intern(&normalizer->modules, &unknown, &normalizer->unknown_module));
+	normalizer->cache = calloc(1, CACHE_BYTES);
+	if (!normalizer->cache)
+		return tl_error_nomem();
+	return tl_history_seal(&normalizer->history, &normalizer->clock, normalizer->sink);
+}
+
+static struct tl_error *identify_thread(struct tl_normalizer *normalizer,
+					struct tl_recent_thread *thread)
+{
+	uint32_t key[4] = { (uint32_t)thread->pid, (uint32_t)thread->tid, thread->moment.name,
+			    thread->moment.process_name };
+	bool added;
+	struct tl_thread_entry *entry = tl_map_intern(&normalizer->threads, key, &added);
+	if (!entry)
+		return tl_error_nomem();
+	thread->id = tl_map_position(&normalizer->threads, entry) + 1;
+	struct tl_thread row = {
+		.id = thread->id,
+		.pid = thread->pid,
+		.tid = thread->tid,
+		.name = tl_names_text(&normalizer->history.names, thread->moment.name),
+		.process_name =
+			tl_names_text(&normalizer->history.names, thread->moment.process_name),
+	};
+	return added ? normalizer->sink->thread(normalizer->sink, &row) : NULL;
+}
+
+static struct tl_error *look_up_thread(struct tl_normalizer *normalizer,
+				       const struct tl_raw_sample *raw,
+				       struct tl_recent_thread *thread)
+{
+	struct tl_moment moment =
+		tl_history_at(&normalizer->history, raw->position, raw->pid, raw->tid);
+	uint32_t context[] = { (uint32_t)raw->pid, moment.process, moment.kernel,
+			       moment.guest_kernel };
+	*thread = (struct tl_recent_thread){ .pid = raw->pid,
+					     .tid = raw->tid,
+					     .moment = moment,
+					     .context = tl_digest_of(context, sizeof context).low |
+							1 };
+	return normalizer->sink->detail & TL_DETAIL_THREADS ? identify_thread(normalizer, thread)
+							    : NULL;
+}
+
+/* The mode picks the maps, even where skid gave the sample an address of the other side. */
+static struct tl_error *locate(struct tl_normalizer *normalizer,
+			       const struct tl_recent_thread *thread, enum tl_mode mode,
+			       uint64_t address, uint32_t *location)
+{
+	const struct tl_moment *moment = &thread->moment;
+	uint32_t version = mode == TL_MODE_USER		  ? moment->process
+			   : mode == TL_MODE_KERNEL	  ? moment->kernel
+			   : mode == TL_MODE_GUEST_KERNEL ? moment->guest_kernel
+							  : 0;
+	const struct tl_region *region =
+		tl_spaces_find(&normalizer->history.spaces, version, address);
+	struct tl_place place = { .module = region ? region->module : normalizer->unknown_module,
+				  .offset = address,
+				  .pid = TL_NO_PID };
+	if (region &&
+	    tl_modules_binary(&normalizer->modules, region->module)->kind != TL_BINARY_ANONYMOUS)
+		place.offset = address - region->first + region->offset;
+	else if (mode != TL_MODE_KERNEL)
+		place.pid = thread->pid;
+	return tl_frames_location(&normalizer->frames, &place, location);
+}
+
+/* False where the chain cannot be followed past this marker. */
+static bool enter_context(uint64_t marker, enum tl_mode sample_mode, enum tl_mode *mode)
+{
+	switch (marker) {
+	case MARKER_HYPERVISOR:
+		*mode = TL_MODE_HYPERVISOR;
+		return true;
+	case MARKER_KERNEL:
+	case MARKER_USER:
+		*mode = marker == MARKER_USER ? TL_MODE_USER : TL_MODE_KERNEL;
+		return !tl_mode_is_guest(
+			sample_mode); /* never resolve a guest in the host's maps */
+	case MARKER_GUEST_KERNEL:
+	case MARKER_GUEST_USER:
+		*mode = marker == MARKER_GUEST_USER ? TL_MODE_GUEST_USER : TL_MODE_GUEST_KERNEL;
+		return true;
+	default:
+		return marker == MARKER_GUEST;
+	}
+}
+
+/* Fills `callers`, innermost first. */
+static struct tl_error *locate_callers(struct tl_normalizer *normalizer,
+				       const struct tl_recent_thread *thread,
+				       const struct tl_raw_sample *raw)
+{
+	struct tl_cursor chain =
+		tl_cursor_over(raw->chain, raw->chain_length * 8, normalizer->big_endian_chains);
+	enum tl_mode mode = raw->mode;
+	bool first_of_chain = true, first_of_context = true;
+	TL_TRY(tl_vec_reserve(&normalizer->callers, raw->chain_length));
+	while (chain.left) {
+		uint64_t address = tl_cursor_u64(&chain);
+		if (address >= FIRST_MARKER) {
+			if (!enter_context(address, raw->mode, &mode))
+				break;
+			first_of_context = true;
+			continue;
+		}
+		/* The chain starts with the sampled frame itself, unless it leaves that context
+		 * out. */
+		bool is_leaf = first_of_chain && (mode == raw->mode || address == raw->ip);
+		/* A context starts where it was interrupted; the rest are addresses after a call.
+		 */
+		if (!is_leaf && address)
+			TL_TRY(locate(normalizer, thread, mode, address - !first_of_context,
+				      &normalizer->callers.items[normalizer->callers.count++]));
+		first_of_chain = first_of_context = false;
+	}
+	return NULL;
+}
+
+static struct tl_error *build_stack(struct tl_normalizer *normalizer,
+				    const struct tl_recent_thread *thread,
+				    const struct tl_raw_sample *raw, uint32_t *stack)
+{
+	normalizer->callers.count = 0;
+	if (normalizer->sink->detail & TL_DETAIL_CALLERS)
+		TL_TRY(locate_callers(normalizer, thread, raw));
+	*stack = 0;
+	for (size_t i = normalizer->callers.count; i-- > 0;)
+		TL_TRY(tl_frames_push(&normalizer->frames, normalizer->callers.items[i], stack));
+	uint32_t leaf;
+	TL_TRY(locate(normalizer, thread, raw->mode, raw->ip, &leaf));
+	return tl_frames_push(&normalizer->frames, leaf, stack);
+}
+
+static struct tl_error *send_batch(struct tl_normalizer *normalizer)
+{
+	size_t count = normalizer->batched;
+	normalizer->batched = 0;
+	return normalizer->sink->samples(normalizer->sink, normalizer->batch, count);
+}
+
+static struct tl_error *find_stack(struct tl_normalizer *normalizer,
+				   const struct tl_recent_thread *thread,
+				   const struct tl_raw_sample *raw, uint32_t *stack)
+{
+	struct tl_digest digest = { 0, 0 };
+	if (raw->chain_length && normalizer->sink->detail & TL_DETAIL_CALLERS)
+		digest = tl_digest_of(raw->chain, raw->chain_length * 8);
+	digest.low ^= raw->ip;
+	digest.high =
+		tl_hash_step(tl_hash_step(digest.high ^ thread->context, raw->mode), digest.low);
+	struct tl_cached_stack *set =
+		normalizer->cache + (digest.high >> 32) % CACHE_SETS * CACHE_WAYS;
+	for (int way = 0; way < CACHE_WAYS; way++) {
+		if (set[way].low == digest.low && set[way].high == (uint32_t)digest.high &&
+		    set[way].stack > normalizer->frames.flushed_stacks) {
+			*stack = set[way].stack;
+			return NULL;
+		}
+	}
+	if (tl_frames_are_full(&normalizer->frames)) {
+		TL_TRY(send_batch(normalizer));
+		TL_TRY(tl_frames_flush(&normalizer->frames));
+	}
+	TL_TRY(build_stack(normalizer, thread, raw, stack));
+	memmove(set + 1, set, (CACHE_WAYS - 1) * sizeof *set);
+	set[0] = (struct tl_cached_stack){ digest.low, (uint32_t)digest.high, *stack };
+	return NULL;
+}
+
+struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
+				      const struct tl_raw_sample *raw)
+{
+	struct tl_recent_thread *thread =
+		&normalizer->recent[(uint32_t)raw->tid % TL_RECENT_THREADS];
+	if (thread->tid != raw->tid || thread->pid != raw->pid || !thread->context ||
+	    raw->position < thread->moment.valid.first || raw->position > thread->moment.valid.last)
+		TL_TRY(look_up_thread(normalizer, raw, thread));
+	uint32_t stack;
+	TL_TRY(find_stack(normalizer, thread, raw, &stack));
+	uint64_t *sum = &normalizer->event_periods.items[raw->event - 1];
+	bool absurd = raw->period > MAX_PERIOD || *sum > MAX_PERIOD_SUM;
+	normalizer->absurd_periods += absurd;
+	*sum += absurd ? 0 : raw->period;
+	normalizer->batch[normalizer->batched++] = (struct tl_sample){
+		.time = tl_clock_time(&normalizer->clock, raw->stamp),
+		.period = absurd ? 0 : raw->period,
+		.event = raw->event,
+		.thread = thread->id,
+		.stack = stack,
+		.cpu = (int16_t)raw->cpu,
+		.mode = (uint8_t)raw->mode,
+	};
+	return normalizer->batched == TL_SAMPLE_BATCH ? send_batch(normalizer) : NULL;
+}
+
+static struct tl_error *report_absurd(struct tl_sink *sink, const char *file, uint64_t count,
+				      const char *field)
+{
+	char detail[96];
+	snprintf(detail, sizeof detail, "%s sample%s kept without %s, which was absurd",
+		 tl_grouped((int64_t)count).text, tl_plural((int64_t)count), field);
+	return count ? sink->evidence(sink, &(struct tl_evidence){ .kind = TL_EVIDENCE_CORRUPT,
+								   .file = file,
+								   .count = count,
+								   .detail = detail })
+		     : NULL;
+}
+
+struct tl_error *tl_normalizer_finish(struct tl_normalizer *normalizer, const char *file,
+				      uint64_t lost)
+{
+	struct tl_sink *sink = normalizer->sink;
+	TL_TRY(send_batch(normalizer));
+	TL_TRY(tl_frames_flush(&normalizer->frames));
+	TL_TRY(tl_modules_send(&normalizer->modules, sink));
+	TL_TRY(report_absurd(sink, file, normalizer->absurd_periods, "a period"));
+	TL_TRY(report_absurd(sink, file, tl_clock_outliers(&normalizer->clock), "a time"));
+	if (normalizer->clock.clusters->count) {
+		char origin[24];
+		snprintf(origin, sizeof origin, "%" PRIu64, normalizer->clock.clusters->first);
+		TL_TRY(sink->property(sink, "time.origin", origin));
+	}
+	return sink->end_trace(
+		sink, &(struct tl_trace_totals){ .duration = tl_clock_duration(&normalizer->clock),
+						 .lost = lost });
+}
+
+void tl_normalizer_destroy(struct tl_normalizer *normalizer)
+{
+	if (!normalizer)
+		return;
+	tl_history_free(&normalizer->history);
+	tl_modules_free(&normalizer->modules);
+	tl_frames_free(&normalizer->frames);
+	tl_vec_free(&normalizer->event_periods);
+	tl_map_free(&normalizer->threads);
+	tl_vec_free(&normalizer->callers);
+	free(normalizer->cache);
+	free(normalizer);
+}

@@ -1,0 +1,70 @@
+/*
+ * Turns a recorder's raw samples into the sink's. An importer goes over its input twice: first to
+ * fill `history`, `modules` and `clock`, and then, after tl_normalizer_start, for the samples.
+ */
+#pragma once
+
+#include "base/cursor.h"
+#include "importers/normalize/frames.h"
+#include "importers/normalize/history.h"
+
+enum {
+	TL_SAMPLE_BATCH = 256,
+	TL_RECENT_THREADS = 1024
+};
+
+struct tl_raw_sample {
+	uint64_t stamp; /* 0 if it has none */
+	uint64_t
+		position; /* in the history: the stamp, unless the recording is ordered otherwise */
+	uint64_t ip, period;
+	int32_t pid, tid, cpu;
+	uint32_t event;
+	enum tl_mode mode;
+	/* Return addresses and context markers as perf has them, innermost first: u64 each. */
+	const unsigned char *chain;
+	size_t chain_length;
+};
+
+struct tl_recent_thread {
+	int32_t pid, tid;
+	uint32_t id;
+	uint64_t context; /* a hash of all that decides what its addresses mean; 0 in an unused slot
+			   */
+	struct tl_moment moment;
+};
+
+struct tl_thread_entry {
+	uint32_t key[4]; /* pid, tid and their names */
+};
+
+struct tl_normalizer {
+	struct tl_history history;
+	struct tl_modules modules;
+	struct tl_clock clock;
+	bool big_endian_chains;
+
+	struct tl_sink *sink;
+	struct tl_frames frames;
+	uint32_t unknown_module;
+	TL_VEC(uint64_t) event_periods; /* summed, to keep them from overflowing */
+	uint64_t absurd_periods;
+	TL_MAP(struct tl_thread_entry) threads;
+	struct tl_recent_thread recent[TL_RECENT_THREADS];
+	struct tl_cached_stack *cache;
+	TL_VEC(uint32_t) callers;
+	struct tl_sample batch[TL_SAMPLE_BATCH];
+	size_t batched;
+};
+
+struct tl_error *tl_normalizer_create(struct tl_sink *sink, struct tl_locator *locator,
+				      struct tl_normalizer **result);
+/* Gives the event the next id, and sends it. The sink's trace has begun by now. */
+struct tl_error *tl_normalizer_event(struct tl_normalizer *normalizer, struct tl_event *event);
+struct tl_error *tl_normalizer_start(struct tl_normalizer *normalizer);
+struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
+				      const struct tl_raw_sample *raw);
+/* Ends the sink's trace. `file` is what evidence of absurd values is about. */
+struct tl_error *tl_normalizer_finish(struct tl_normalizer *normalizer, const char *file,
+				      uint64_t lost);
+void tl_normalizer_destroy(struct tl_normalizer *normalizer);

@@ -1,0 +1,193 @@
+#include "importers/perf/sideband.h"
+
+#include <stdio.h>
+
+#define GUEST_KERNEL_PREFIX "[guest.kernel.kallsyms"
+
+static struct tl_error *map_binary(struct tl_normalizer *normalizer, uint64_t position,
+				   enum tl_space_kind space, const struct tl_perf_mmap *mmap,
+				   const struct tl_binary *binary)
+{
+	/* Old recorders give the kernel a size that runs past the end of memory. */
+	struct tl_region region = { .first = mmap->address,
+				    .offset = mmap->offset,
+				    .shared = mmap->shared };
+	if (__builtin_add_overflow(mmap->address, mmap->size - 1, &region.last))
+		region.last = UINT64_MAX;
+	if (binary)
+		TL_TRY(tl_modules_intern(&normalizer->modules, binary, &region.module));
+	return tl_history_map(&normalizer->history, position, space, TL_MAX(mmap->pid, 0), &region);
+}
+
+/* The record's name is "[kernel.kallsyms]" and a symbol, and its offset is that symbol's address.
+ */
+static struct tl_error *map_kernel_image(struct tl_normalizer *normalizer, uint64_t position,
+					 enum tl_space_kind space, struct tl_perf_mmap mmap,
+					 struct tl_binary *binary)
+{
+	char name[64];
+	const char *bracket = strchr(mmap.path, ']');
+	snprintf(name, sizeof name, "%.*s",
+		 bracket ? (int)(bracket - mmap.path) + 1 : (int)sizeof name - 1, mmap.path);
+	binary->kind = TL_BINARY_KERNEL;
+	binary->name = binary->path = name;
+	binary->anchor = bracket && bracket[1] ? bracket + 1 : "_text";
+	binary->anchor_address = mmap.offset;
+	binary->size = mmap.size;
+	mmap.offset = mmap.address - mmap.offset;
+	/* A kernel whose addresses were hidden is recorded as empty at 0, and then covers all. */
+	struct tl_error *err = mmap.size || !mmap.address
+				       ? map_binary(normalizer, position, space, &mmap, binary)
+				       : NULL;
+	binary->name = binary->path = NULL;
+	return err;
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage",
+						"[heap",  "[stack",    "[anon" };
+	for (size_t i = 0; i < TL_COUNT(prefixes); i++)
+		if (tl_starts_with(path, prefixes[i]))
+			return true;
+	return !*path;
+}
+
+static struct tl_error *note_mmap(struct tl_normalizer *normalizer,
+				  const struct tl_perf_record *record, uint64_t position)
+{
+	struct tl_perf_mmap mmap = tl_perf_mmap_decode(record);
+	enum tl_mode mode = record->misc & TL_PERF_MISC_MODE;
+	struct tl_binary binary = {
+		.kind = TL_BINARY_FILE,
+		.guest = tl_mode_is_guest(mode),
+		.path = mmap.path,
+		.build_id = mmap.build_id,
+		.identity = { mmap.device_major, mmap.device_minor, mmap.inode, mmap.generation },
+	};
+	if (mode == TL_MODE_KERNEL || mode == TL_MODE_GUEST_KERNEL || mmap.pid == -1) {
+		enum tl_space_kind space = binary.guest ? TL_SPACE_GUEST_KERNEL : TL_SPACE_KERNEL;
+		if (tl_starts_with(mmap.path, TL_KERNEL_MODULE) ||
+		    tl_starts_with(mmap.path, GUEST_KERNEL_PREFIX))
+			return map_kernel_image(normalizer, position, space, mmap, &binary);
+		binary.kind = TL_BINARY_KERNEL_MODULE;
+		mmap.offset = 0;
+		/* A module at 0 is one whose address was hidden. */
+		return mmap.size && mmap.address
+			       ? map_binary(normalizer, position, space, &mmap, &binary)
+			       : NULL;
+	}
+	if (is_anonymous(mmap.path))
+		binary = (struct tl_binary){ .kind = TL_BINARY_ANONYMOUS,
+					     .name = *mmap.path == '[' ? mmap.path : "[anon]" };
+	/* A guest's processes are not the host's, whatever their pids. */
+	return mmap.size && mode != TL_MODE_GUEST_USER
+		       ? map_binary(normalizer, position, TL_SPACE_PROCESS, &mmap, &binary)
+		       : NULL;
+}
+
+static struct tl_error *note_ksymbol(struct tl_normalizer *normalizer,
+				     const struct tl_perf_record *record, uint64_t position)
+{
+	struct tl_perf_ksymbol symbol = tl_perf_ksymbol_decode(record);
+	struct tl_perf_mmap mmap = { .address = symbol.address, .size = symbol.size };
+	struct tl_binary binary = { .kind = TL_BINARY_GENERATED,
+				    .name = symbol.name,
+				    .path = symbol.name,
+				    .size = symbol.size };
+	if (!symbol.size || !symbol.address)
+		return NULL;
+	return map_binary(normalizer, position, TL_SPACE_KERNEL, &mmap,
+			  symbol.removed ? NULL : &binary);
+}
+
+static struct tl_error *note_comm(struct tl_history *history, const struct tl_perf_record *record,
+				  uint64_t position)
+{
+	struct tl_perf_comm comm = tl_perf_comm_decode(record);
+	if (record->misc & TL_PERF_MISC_COMM_EXEC)
+		TL_TRY(tl_history_exec(history, position, comm.pid));
+	return tl_history_name(history, position, comm.tid, comm.name);
+}
+
+static struct tl_error *note_task(struct tl_history *history, const struct tl_perf_record *record,
+				  uint64_t position)
+{
+	struct tl_perf_task task = tl_perf_task_decode(record);
+	if (record->type == TL_PERF_EXIT)
+		return task.pid == task.tid ? tl_history_exit(history, position, task.pid) : NULL;
+	/* For what was running already, perf makes up a fork and then lists the name and mappings.
+	 */
+	if (record->misc & TL_PERF_MISC_FORK_MADE_UP || !position)
+		return NULL;
+	if (task.pid == task.tid && task.pid != task.parent_pid)
+		TL_TRY(tl_history_new_process(history, position, task.pid, task.parent_pid));
+	return tl_history_new_thread(history, position, task.tid, task.parent_tid);
+}
+
+struct tl_error *tl_perf_note_change(struct tl_normalizer *normalizer,
+				     const struct tl_perf_record *record, uint64_t position)
+{
+	switch (record->type) {
+	case TL_PERF_MMAP:
+	case TL_PERF_MMAP2:
+		return note_mmap(normalizer, record, position);
+	case TL_PERF_KSYMBOL:
+		return note_ksymbol(normalizer, record, position);
+	case TL_PERF_COMM:
+		return note_comm(&normalizer->history, record, position);
+	case TL_PERF_FORK:
+	case TL_PERF_EXIT:
+		return note_task(&normalizer->history, record, position);
+	default:
+		return NULL;
+	}
+}
+
+/* perf lists the kernel under the path of the vmlinux file, if it used one. */
+static bool is_kernel_image(const struct tl_perf_binary *listed)
+{
+	return !listed->guest && (strcmp(listed->path, TL_KERNEL_MODULE) == 0 ||
+				  tl_starts_with(tl_base_name(listed->path), "vmlinux"));
+}
+
+void tl_perf_find_kernel_build_id(const struct tl_perf_metadata *metadata, struct tl_binary *kernel)
+{
+	for (size_t i = 0; i < metadata->binaries.count && !kernel->build_id.size && !kernel->guest;
+	     i++)
+		if (is_kernel_image(&metadata->binaries.items[i]))
+			kernel->build_id = metadata->binaries.items[i].build_id;
+}
+
+struct newest {
+	uint32_t key[2]; /* path and guest */
+	uint32_t module;
+};
+
+struct tl_error *tl_perf_assign_build_ids(struct tl_modules *modules,
+					  const struct tl_perf_metadata *metadata)
+{
+	/* perf reads the ids when it stops. Of several files at one path, it saw the last. */
+	TL_MAP(struct newest) newest = { 0 };
+	struct tl_error *err = NULL;
+	for (uint32_t id = 1; id <= modules->entries.count && !err; id++) {
+		const struct tl_module_key *module = &modules->entries.items[id - 1].key;
+		uint32_t key[2] = { module->path, module->guest };
+		struct newest *entry = tl_map_intern(&newest, key, NULL);
+		if (entry)
+			entry->module = id;
+		else
+			err = tl_error_nomem();
+	}
+	for (size_t i = 0; i < metadata->binaries.count; i++) {
+		const struct tl_perf_binary *listed = &metadata->binaries.items[i];
+		uint32_t key[2] = { tl_names_find(&modules->strings, listed->path), listed->guest };
+		if (!key[0] && is_kernel_image(listed))
+			key[0] = tl_names_find(&modules->strings, TL_KERNEL_MODULE);
+		const struct newest *entry = key[0] ? tl_map_find(&newest, key) : NULL;
+		if (entry && !tl_modules_binary(modules, entry->module)->build_id.size)
+			tl_modules_binary(modules, entry->module)->build_id = listed->build_id;
+	}
+	tl_map_free(&newest);
+	return err;
+}

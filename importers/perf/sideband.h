@@ -1,0 +1,15 @@
+/* Turns perf's records about processes and mappings into a normalizer's history. */
+#pragma once
+
+#include "formats/perf/file.h"
+#include "importers/normalize/normalizer.h"
+
+/* Ignores other records. `position` is the record's place in the history. */
+struct tl_error *tl_perf_note_change(struct tl_normalizer *normalizer,
+				     const struct tl_perf_record *record, uint64_t position);
+/* Gives the modules the build ids that the recorder listed by path. */
+struct tl_error *tl_perf_assign_build_ids(struct tl_modules *modules,
+					  const struct tl_perf_metadata *metadata);
+/* Fills in the build id of a kernel, which is wanted before the others. */
+void tl_perf_find_kernel_build_id(const struct tl_perf_metadata *metadata,
+				  struct tl_binary *kernel);

@@ -1,0 +1,33 @@
+/* An ELF file of any class and byte order, mapped into memory. */
+#pragma once
+
+#include "base/source.h"
+#include "formats/model/build_id.h"
+
+#include <gelf.h>
+
+enum {
+	TL_ELF_MAX_SEGMENTS = 16
+};
+
+struct tl_elf {
+	Elf *handle;
+	GElf_Ehdr header;
+	struct tl_build_id build_id;
+	bool has_code; /* a separate debug file has none */
+	Elf_Scn *symbols, *dynamic_symbols;
+	GElf_Phdr segments[TL_ELF_MAX_SEGMENTS]; /* those that are loaded from the file */
+	size_t segment_count;
+	void *mapping;
+	size_t mapping_size;
+};
+
+/* `*result` is NULL if the source is not usable ELF. It may be closed afterwards. */
+struct tl_error *tl_elf_open(const struct tl_source *source, struct tl_elf **result);
+void tl_elf_close(struct tl_elf *elf);
+/* NULL if there is none. */
+Elf_Scn *tl_elf_section(const struct tl_elf *elf, const char *name, GElf_Shdr *header);
+/* Where the file holds the byte that is loaded at `address`. */
+bool tl_elf_file_offset(const struct tl_elf *elf, uint64_t address, uint64_t *offset);
+/* The build id in a sequence of notes in this machine's byte order. */
+struct tl_build_id tl_elf_notes_build_id(const void *notes, size_t size);

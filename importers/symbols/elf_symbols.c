@@ -1,0 +1,105 @@
+#include "importers/symbols/elf_symbols.h"
+
+#include "importers/symbols/plt.h"
+
+#include <string.h>
+
+struct reader {
+	struct tl_symtab *symtab;
+	const struct tl_elf *code;
+	const struct tl_binary *binary;
+	Elf *handle;
+	Elf_Data *entries;
+	size_t strings; /* the section of the names */
+	uint64_t anchor;
+	size_t text; /* the section at the start of a kernel module's mapping */
+};
+
+static const char *name_of(const struct reader *reader, const GElf_Sym *entry)
+{
+	const char *name = elf_strptr(reader->handle, reader->strings, entry->st_name);
+	return name ? name : "";
+}
+
+static bool find_anchor(struct reader *reader)
+{
+	GElf_Sym entry;
+	for (int i = 0; reader->binary->anchor && gelf_getsym(reader->entries, i, &entry); i++) {
+		if (strcmp(name_of(reader, &entry), reader->binary->anchor) == 0) {
+			reader->anchor = entry.st_value;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool offset_of(const struct reader *reader, const GElf_Sym *entry, const GElf_Shdr *section,
+		      uint64_t *offset)
+{
+	if (reader->binary->kind == TL_BINARY_KERNEL) {
+		*offset = entry->st_value - reader->anchor;
+		return true;
+	}
+	if (reader->binary->kind == TL_BINARY_KERNEL_MODULE) {
+		*offset = entry->st_value;
+		return entry->st_shndx == reader->text;
+	}
+	/* The images that `perf inject --jit` writes have no segments. */
+	*offset = entry->st_value - section->sh_addr + section->sh_offset;
+	return !reader->code->segment_count ||
+	       tl_elf_file_offset(reader->code, entry->st_value, offset);
+}
+
+static struct tl_error *add_symbol(const struct reader *reader, GElf_Sym entry)
+{
+	unsigned type = GELF_ST_TYPE(entry.st_info), binding = GELF_ST_BIND(entry.st_info);
+	GElf_Shdr section;
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+	    entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE ||
+	    !gelf_getshdr(elf_getscn(reader->handle, entry.st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR))
+		return NULL;
+	if (reader->code->header.e_machine == EM_ARM && type != STT_NOTYPE)
+		entry.st_value &= ~(uint64_t)1; /* the bit that marks Thumb code */
+	struct tl_symbol symbol = { .name = name_of(reader, &entry), .open_ended = !entry.st_size };
+	uint64_t into_section = entry.st_value - section.sh_addr;
+	/* $x, $d and the like only tell a disassembler what follows. */
+	if (into_section >= section.sh_size || !entry.st_name ||
+	    (type == STT_NOTYPE && *symbol.name == '$') ||
+	    !offset_of(reader, &entry, &section, &symbol.offset))
+		return NULL;
+	/* Where the local functions were stripped, the next symbol is no bound. */
+	if (symbol.open_ended && !reader->symtab->elf->symbols)
+		return NULL;
+	symbol.size =
+		(uint32_t)TL_MIN(entry.st_size ? entry.st_size : section.sh_size - into_section,
+				 (uint64_t)UINT32_MAX);
+	symbol.rank = type == STT_NOTYPE     ? TL_RANK_LABEL
+		      : binding == STB_WEAK  ? TL_RANK_WEAK
+		      : binding == STB_LOCAL ? TL_RANK_LOCAL
+					     : TL_RANK_GLOBAL;
+	return tl_vec_push(&reader->symtab->symbols, symbol);
+}
+
+struct tl_error *tl_elf_read_symbols(struct tl_symtab *symtab, const struct tl_elf *code,
+				     const struct tl_binary *binary)
+{
+	const struct tl_elf *elf = symtab->elf;
+	Elf_Scn *table = elf->symbols ? elf->symbols : elf->dynamic_symbols;
+	GElf_Shdr header;
+	struct reader reader = {
+		.symtab = symtab, .code = code, .binary = binary, .handle = elf->handle
+	};
+	reader.text = elf_ndxscn(tl_elf_section(elf, ".text", &header));
+	if (!table || !gelf_getshdr(table, &header))
+		return NULL;
+	reader.entries = elf_getdata(table, NULL);
+	reader.strings = header.sh_link;
+	if (binary->kind == TL_BINARY_KERNEL && !(binary->anchor_address && find_anchor(&reader)))
+		return NULL;
+	GElf_Sym entry;
+	for (int i = 0; gelf_getsym(reader.entries, i, &entry); i++)
+		TL_TRY(add_symbol(&reader, entry));
+	tl_symtab_seal(symtab);
+	return binary->kind == TL_BINARY_FILE ? tl_plt_add_symbols(symtab, code) : NULL;
+}

@@ -1,0 +1,95 @@
+"""Times each job beside its peer, in alternating runs, and prints the ratios as a table.
+
+Usage: bench.py BUILD_FOLDER [WORD]. With WORD, only the jobs whose names hold it run.
+The traces are made once, in BUILD_FOLDER/bench.
+"""
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(sys.argv[1]).resolve()
+FOLDER = BUILD / "bench"
+ROUNDS = 3
+REPORT = "perf report --stdio --no-inline -g none --sort dso,sym"
+
+
+def record(output: Path, seconds: int, *command: str) -> None:
+    subprocess.run(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-c", "20000", "-g", "-m",
+                    "2048", "--sample-cpu", "-o", str(output), "--", *command, str(seconds)],
+                   check=True)
+
+
+def record_busy(output: Path) -> None:
+    program = str(FOLDER / "workload")
+    subprocess.run(["cc", "-O1", "-g", "-fno-omit-frame-pointer", "-fno-builtin", "-pthread",
+                    "-o", program, str(HERE / "workload.c")], check=True)
+    record(output, 14, program)
+
+
+def record_processes(output: Path) -> None:
+    record(output, 22, "bash", "-c", """churn() { while ((SECONDS < $0)); do
+        ls -l /usr/include | sort | gzip | cksum >/dev/null; done; }; churn & churn; wait""")
+
+
+def import_busy(output: Path) -> None:
+    subprocess.run([str(BUILD / "tracelite"), "import", str(made("busy.data")), "-o", str(output)],
+                   check=True, stdout=subprocess.DEVNULL)
+
+
+MAKERS: dict[str, Callable[[Path], None]] = {
+    "busy.data": record_busy, "processes.data": record_processes, "busy.db": import_busy,
+}
+
+# name, our arguments, the peer's command
+JOBS = [
+    ("hotspots", "hotspots busy.data", f"{REPORT} --no-children -i busy.data"),
+    ("hotspots, many processes", "hotspots processes.data",
+     f"{REPORT} --no-children -i processes.data"),
+    ("inclusive hotspots", "hotspots busy.data --inclusive", f"{REPORT} --children -i busy.data"),
+    ("import", "import busy.data -o out.db --force", f"{REPORT} --no-children -i busy.data"),
+    ("hotspots from a store", "hotspots busy.db", f"{REPORT} --no-children -i busy.data"),
+    ("hotspots, beside reading the file", "hotspots busy.data", "cat busy.data"),
+]
+
+
+def made(name: str) -> Path:
+    path, part = FOLDER / name, FOLDER / f"{name}.part"
+    if not path.exists():
+        print(f"making {name}", file=sys.stderr)
+        part.unlink(missing_ok=True)
+        MAKERS[name](part)
+        part.rename(path)
+    return path
+
+
+def measure(words: list[str]) -> tuple[float, float]:
+    """Seconds and peak MiB."""
+    start = time.perf_counter()
+    subprocess.run(["/usr/bin/time", "-f", "%M", "-o", "usage", *words], cwd=FOLDER, check=True,
+                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - start, int((FOLDER / "usage").read_text()) / 1024
+
+
+def race(name: str, ours: list[str], peer: list[str]) -> str:
+    sizes = [made(word).stat().st_size for word in ours + peer if word in MAKERS]
+    runs = [(measure(ours), measure(peer)) for _ in range(ROUNDS)]
+    mine, theirs = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
+    memory = [max(run[side][1] for run in runs) for side in (0, 1)]
+    return (f"| {name} | {sizes[0] / 1e6:.0f} MB | {mine:.3f} s, {memory[0]:.0f} MiB "
+            f"| {peer[0]}: {theirs:.2f} s, {memory[1]:.0f} MiB | {mine / theirs:.3f} |")
+
+
+def main() -> None:
+    FOLDER.mkdir(exist_ok=True)
+    (FOLDER / "busy.db").unlink(missing_ok=True)
+    rows = [race(name, [str(BUILD / "tracelite"), *ours.split()], peer.split())
+            for name, ours, peer in JOBS if "".join(sys.argv[2:]) in name]
+    print("| job | input | tracelite | peer | ratio |", "|---|---:|---|---|---:|", *rows, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,101 @@
+"""What people see: layout, help, and text from a trace in each output format."""
+import csv
+import io
+import os
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from support import perfwriter as pw
+from support.command import BINARY, ROOT, TESTDATA, counts, run, save
+
+HOSTILE = '=cmd|"<b>\x1b[2J\u202e,*'
+COMMANDS = re.findall(r"^  (\w+)  ", run("--help").stdout, re.M)
+
+
+def with_module(name):
+    trace = pw.Trace()
+    trace.mmap(10, 0x1000, 0x1000, b"/x/" + name)
+    trace.sample(0x1000)
+    return save(trace.file())
+
+
+def on_terminal(*words, **environment):
+    ours, theirs = os.openpty()
+    subprocess.run([BINARY, *words], stdout=theirs, env={**os.environ, **environment}, check=True)
+    os.close(theirs)
+    with open(ours, "rb", buffering=0) as screen:
+        return screen.read(4096).decode()
+
+
+def test_text_from_a_trace_stays_text():
+    path = with_module(HOSTILE.encode())
+    assert counts(path, "module") == {HOSTILE: 1}
+    shown = {name: run("hotspots", path, "--format", name).stdout
+             for name in ("text", "csv", "markdown")}
+    assert not any(re.search("[\x1b\u202e]", text) for text in shown.values())
+    (row,) = csv.DictReader(io.StringIO(shown["csv"]))
+    assert row["module"].startswith("'=cmd|\"<b>") and row["samples"] == "1"
+    assert r'=cmd\|"\<b\>' in shown["markdown"]
+
+
+def test_invalid_utf8_gives_valid_output():
+    assert counts(with_module(b"a\xffb"), "module") == {"a\ufffdb": 1}
+    assert r"a\xffb" in run("hotspots", "perf.data").stdout
+
+
+def test_bars_and_colour_only_on_a_terminal():
+    path = str(with_module(b"start" + "ü".encode() * 300 + b"end"))
+    assert not re.search("[█\x1b]", run("hotspots", path).stdout)
+    assert "\x1b[" in on_terminal("hotspots", path)
+    plain = on_terminal("hotspots", path, NO_COLOR="1", COLUMNS="70")
+    assert "\x1b" not in plain and "█" in plain and re.search("startü+…ü+end", plain)
+    assert max(map(len, plain.splitlines())) <= 70
+
+
+@pytest.mark.parametrize("words, hint", [
+    ("hotpsots x", "did you mean hotspots?"), ("hotspots x --limt 3", "did you mean --limit?"),
+    ("hotspots x --by thred", "did you mean thread?"), ("hotspots x --time 5", "range of seconds"),
+    ("hotspots x --limit -1", "whole number"), ("hotspots x --pid", "needs a value"),
+    ("hotspots", "usage"), ("info a b", "unexpected"), ("import x", "-o STORE"), ("", "Commands")])
+def test_wrong_usage(words, hint):
+    done = run(*words.split(), status=2)
+    assert hint in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_examples_in_help_are_valid_usage(command):
+    examples = re.findall(r"^  tracelite (.*)", run(command, "--help").stdout, re.M)
+    assert examples
+    for example in examples:
+        run(*shlex.split(example), status=(0, 1))
+
+
+def test_version():
+    assert re.fullmatch(r"tracelite \d+\.\d+\.\d+\n", run("--version").stdout)
+
+
+def test_a_failed_write_of_the_answer_is_an_error():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([BINARY, "info", TESTDATA / "demo"], stdout=full,
+                              stderr=subprocess.PIPE)
+    assert done.returncode == 1 and b"No space left" in done.stderr
+
+
+def test_the_manuals_queries_give_rows():
+    queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/store.md").read_text(), re.S)
+    assert queries
+    for query in queries:
+        assert run("sql", TESTDATA / "demo", query, "--format", "csv").stdout.count("\n") > 1
+
+
+@pytest.mark.parametrize("folder, allowed", [
+    ("base", ("base/",)), ("formats", ("base/", "formats/")),
+    ("importers", ("base/", "formats/", "importers/")),
+    ("analyzer", ("base/", "formats/model/", "formats/store/", "analyzer/"))])
+def test_no_layer_reaches_upward(folder, allowed):
+    included = {name for source in (ROOT / folder).rglob("*.[ch]")
+                for name in re.findall(r'#include "(.*)"', source.read_text())}
+    assert included and not {name for name in included if not name.startswith(allowed)}

@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include "base/pages.h"
+
 #include <stdlib.h>
 
 bool tl_map_grow(struct tl_map *map, size_t key_size, size_t entry_size)
@@ -11,7 +13,7 @@ bool tl_map_grow(struct tl_map *map, size_t key_size, size_t entry_size)
 	if (!entries)
 		return false;
 	map->entries = entries;
-	uint32_t *slots = calloc((size_t)mask + 1, sizeof *slots);
+	uint32_t *slots = tl_pages_alloc((size_t)mask + 1, sizeof *slots);
 	if (!slots)
 		return false;
 	free(map->slots);

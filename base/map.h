@@ -69,6 +69,19 @@ tl_map_intern_(struct tl_map *map, const void *key, bool *added, size_t key_size
 	return entry;
 }
 
+/* Starts loading the key's slot or, once that has had time to arrive, its entry. */
+static inline void tl_map_prefetch_(const struct tl_map *map, const void *key, bool entry,
+				    size_t key_size, size_t entry_size)
+{
+	if (!map->count)
+		return;
+	const uint32_t *slot = &map->slots[tl_hash_key(key, key_size) & map->mask];
+	if (!entry)
+		__builtin_prefetch(slot);
+	else if (*slot)
+		__builtin_prefetch((char *)map->entries + ((*slot & map->mask) - 1) * entry_size);
+}
+
 #define TL_MAP_SIZES(m) sizeof((m)->items->key), sizeof(*(m)->items)
 
 /* The entry with the key at `key_pointer`, or NULL. */
@@ -77,6 +90,8 @@ tl_map_intern_(struct tl_map *map, const void *key, bool *added, size_t key_size
 /* The same, adding a zeroed entry if there is none. NULL means no memory. `added` may be NULL. */
 #define tl_map_intern(m, key_pointer, added)                                                       \
 	((__typeof__((m)->items))tl_map_intern_(&(m)->core, key_pointer, added, TL_MAP_SIZES(m)))
+#define tl_map_prefetch(m, key_pointer, entry)                                                     \
+	tl_map_prefetch_(&(m)->core, key_pointer, entry, TL_MAP_SIZES(m))
 #define tl_map_position(m, entry) ((uint32_t)((entry) - (m)->items))
 #define tl_map_clear(m) tl_map_clear_(&(m)->core)
 #define tl_map_free(m) tl_map_free_(&(m)->core)

@@ -4,6 +4,7 @@ sources += files(
   'hash.c',
   'map.c',
   'names.c',
+  'pages.c',
   'source.c',
   'tempfile.c',
   'text.c',

@@ -62,7 +62,11 @@ static inline enum tl_perf_verdict judge(const struct tl_perf_framer *framer, si
 	record->type = tl_cursor_u32(&bytes);
 	record->misc = tl_cursor_u16(&bytes);
 	record->size = tl_cursor_u16(&bytes);
-	record->body = bytes;
+	/* Field by field: a copy of the whole struct stalls on the stores just made to it. */
+	record->body.next = bytes.next;
+	record->body.left = bytes.left;
+	record->body.big_endian = framer->big_endian;
+	record->body.overrun = false;
 	if (record->size < TL_PERF_RECORD_HEADER || record->size > framer->end - at)
 		return TL_PERF_BAD;
 	record->body.left = record->size - TL_PERF_RECORD_HEADER;

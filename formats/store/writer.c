@@ -224,6 +224,11 @@ static struct tl_error *write_totals(struct writer *writer)
 	return NULL;
 }
 
+static struct total_key key_of(const struct tl_sample *sample)
+{
+	return (struct total_key){ sample->event, sample->thread, sample->mode, sample->stack };
+}
+
 static struct tl_error *add_samples(struct tl_sink *sink, const struct tl_sample *samples,
 				    size_t count)
 {
@@ -231,9 +236,14 @@ static struct tl_error *add_samples(struct tl_sink *sink, const struct tl_sample
 	const struct tl_sample *end = samples + count;
 	if (writer->stack_totals.count >= MAX_TOTALS)
 		TL_TRY(write_totals(writer));
+	for (int stage = 0; stage < 2; stage++) {
+		for (const struct tl_sample *sample = samples; sample < end; sample++) {
+			struct total_key key = key_of(sample);
+			tl_map_prefetch(&writer->stack_totals, &key, stage);
+		}
+	}
 	for (const struct tl_sample *sample = samples; sample < end; sample++) {
-		struct total_key key = { sample->event, sample->thread, sample->mode,
-					 sample->stack };
+		struct total_key key = key_of(sample);
 		struct total *total = tl_map_intern(&writer->stack_totals, &key, NULL);
 		if (!total)
 			return tl_error_nomem();

@@ -1,5 +1,6 @@
 #include "importers/normalize/normalizer.h"
 
+#include "base/pages.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -21,8 +22,7 @@
 /* The cache forgets, which bounds it: with many processes most chains occur only once. */
 enum {
 	CACHE_WAYS = 4,
-	CACHE_SETS = 1 << 16,
-	CACHE_BYTES = 16 * CACHE_WAYS * CACHE_SETS
+	CACHE_SETS = 1 << 16
 };
 
 /* With the set's number, 112 bits of hash stand for a raw sample's addresses and context. */
@@ -56,7 +56,7 @@ struct tl_error *tl_normalizer_start(struct tl_normalizer *normalizer)
 {
 	struct tl_binary unknown = { .kind = TL_BINARY_ANONYMOUS, .name = TL_UNKNOWN_MODULE };
 	TL_TRY(tl_modules_intern(&normalizer->modules, &unknown, &normalizer->unknown_module));
-	normalizer->cache = calloc(1, CACHE_BYTES);
+	normalizer->cache = tl_pages_alloc(CACHE_SETS, CACHE_WAYS * sizeof *normalizer->cache);
 	if (!normalizer->cache)
 		return tl_error_nomem();
 	return tl_history_seal(&normalizer->history, &normalizer->clock, normalizer->sink);
@@ -180,8 +180,7 @@ static struct tl_error *build_stack(struct tl_normalizer *normalizer,
 				    const struct tl_raw_sample *raw, uint32_t *stack)
 {
 	normalizer->callers.count = 0;
-	if (normalizer->sink->detail & TL_DETAIL_CALLERS)
-		TL_TRY(locate_callers(normalizer, thread, raw));
+	TL_TRY(locate_callers(normalizer, thread, raw));
 	*stack = 0;
 	for (size_t i = normalizer->callers.count; i-- > 0;)
 		TL_TRY(tl_frames_push(&normalizer->frames, normalizer->callers.items[i], stack));
@@ -190,52 +189,98 @@ static struct tl_error *build_stack(struct tl_normalizer *normalizer,
 	return tl_frames_push(&normalizer->frames, leaf, stack);
 }
 
-static struct tl_error *send_batch(struct tl_normalizer *normalizer)
+static inline struct tl_error *find_thread(struct tl_normalizer *normalizer,
+					   const struct tl_raw_sample *raw,
+					   const struct tl_recent_thread **found)
 {
-	size_t count = normalizer->batched;
-	normalizer->batched = 0;
-	return normalizer->sink->samples(normalizer->sink, normalizer->batch, count);
+	struct tl_recent_thread *thread =
+		&normalizer->recent[(uint32_t)raw->tid % TL_RECENT_THREADS];
+	*found = thread;
+	if (thread->tid == raw->tid && thread->pid == raw->pid && thread->context &&
+	    raw->position >= thread->moment.valid.first &&
+	    raw->position <= thread->moment.valid.last)
+		return NULL;
+	return look_up_thread(normalizer, raw, thread);
+}
+
+static struct tl_cached_stack *set_for(const struct tl_normalizer *normalizer,
+				       struct tl_digest digest)
+{
+	return normalizer->cache + (digest.high >> 32) % CACHE_SETS * CACHE_WAYS;
 }
 
 static struct tl_error *find_stack(struct tl_normalizer *normalizer,
-				   const struct tl_recent_thread *thread,
-				   const struct tl_raw_sample *raw, uint32_t *stack)
+				   const struct tl_waiting_sample *waiting,
+				   struct tl_sample *sample)
 {
-	struct tl_digest digest = { 0, 0 };
-	if (raw->chain_length && normalizer->sink->detail & TL_DETAIL_CALLERS)
-		digest = tl_digest_of(raw->chain, raw->chain_length * 8);
-	digest.low ^= raw->ip;
-	digest.high =
-		tl_hash_step(tl_hash_step(digest.high ^ thread->context, raw->mode), digest.low);
-	struct tl_cached_stack *set =
-		normalizer->cache + (digest.high >> 32) % CACHE_SETS * CACHE_WAYS;
+	struct tl_digest digest = waiting->digest;
+	struct tl_cached_stack *set = set_for(normalizer, digest);
 	for (int way = 0; way < CACHE_WAYS; way++) {
 		if (set[way].low == digest.low && set[way].high == (uint32_t)digest.high &&
 		    set[way].stack > normalizer->frames.flushed_stacks) {
-			*stack = set[way].stack;
+			sample->stack = set[way].stack;
 			return NULL;
 		}
 	}
-	if (tl_frames_are_full(&normalizer->frames)) {
-		TL_TRY(send_batch(normalizer));
-		TL_TRY(tl_frames_flush(&normalizer->frames));
-	}
-	TL_TRY(build_stack(normalizer, thread, raw, stack));
+	struct tl_raw_sample raw = {
+		.position = waiting->position,
+		.ip = waiting->ip,
+		.pid = waiting->pid,
+		.tid = waiting->tid,
+		.mode = sample->mode,
+		.chain = waiting->chain_length ? (const unsigned char *)&normalizer->chains
+							 .items[waiting->chain_start]
+					       : NULL,
+		.chain_length = waiting->chain_length,
+	};
+	const struct tl_recent_thread *thread;
+	TL_TRY(find_thread(normalizer, &raw, &thread));
+	TL_TRY(build_stack(normalizer, thread, &raw, &sample->stack));
 	memmove(set + 1, set, (CACHE_WAYS - 1) * sizeof *set);
-	set[0] = (struct tl_cached_stack){ digest.low, (uint32_t)digest.high, *stack };
+	set[0] = (struct tl_cached_stack){ digest.low, (uint32_t)digest.high, sample->stack };
+	return NULL;
+}
+
+static struct tl_error *send_batch(struct tl_normalizer *normalizer)
+{
+	size_t count = normalizer->batched;
+	for (size_t i = 0; i < count; i++)
+		TL_TRY(find_stack(normalizer, &normalizer->waiting[i], &normalizer->batch[i]));
+	normalizer->batched = normalizer->chains.count = 0;
+	TL_TRY(normalizer->sink->samples(normalizer->sink, normalizer->batch, count));
+	return tl_frames_are_full(&normalizer->frames) ? tl_frames_flush(&normalizer->frames)
+						       : NULL;
+}
+
+static struct tl_error *set_aside(struct tl_normalizer *normalizer,
+				  const struct tl_recent_thread *thread,
+				  const struct tl_raw_sample *raw)
+{
+	size_t start = normalizer->chains.count,
+	       length = normalizer->sink->detail & TL_DETAIL_CALLERS ? raw->chain_length : 0;
+	struct tl_digest digest = { 0, 0 };
+	if (length) {
+		TL_TRY(tl_vec_reserve(&normalizer->chains, start + length));
+		memcpy(normalizer->chains.items + start, raw->chain, length * 8);
+		normalizer->chains.count += length;
+		digest = tl_digest_of(raw->chain, length * 8);
+	}
+	digest.low ^= raw->ip;
+	digest.high =
+		tl_hash_step(tl_hash_step(digest.high ^ thread->context, raw->mode), digest.low);
+	__builtin_prefetch(set_for(normalizer, digest));
+	normalizer->waiting[normalizer->batched] =
+		(struct tl_waiting_sample){ digest,   raw->position,   raw->ip,		raw->pid,
+					    raw->tid, (uint32_t)start, (uint32_t)length };
 	return NULL;
 }
 
 struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 				      const struct tl_raw_sample *raw)
 {
-	struct tl_recent_thread *thread =
-		&normalizer->recent[(uint32_t)raw->tid % TL_RECENT_THREADS];
-	if (thread->tid != raw->tid || thread->pid != raw->pid || !thread->context ||
-	    raw->position < thread->moment.valid.first || raw->position > thread->moment.valid.last)
-		TL_TRY(look_up_thread(normalizer, raw, thread));
-	uint32_t stack;
-	TL_TRY(find_stack(normalizer, thread, raw, &stack));
+	const struct tl_recent_thread *thread;
+	TL_TRY(find_thread(normalizer, raw, &thread));
+	TL_TRY(set_aside(normalizer, thread, raw));
 	uint64_t *sum = &normalizer->event_periods.items[raw->event - 1];
 	bool absurd = raw->period > MAX_PERIOD || *sum > MAX_PERIOD_SUM;
 	normalizer->absurd_periods += absurd;
@@ -245,7 +290,6 @@ struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 		.period = absurd ? 0 : raw->period,
 		.event = raw->event,
 		.thread = thread->id,
-		.stack = stack,
 		.cpu = (int16_t)raw->cpu,
 		.mode = (uint8_t)raw->mode,
 	};
@@ -294,6 +338,7 @@ void tl_normalizer_destroy(struct tl_normalizer *normalizer)
 	tl_vec_free(&normalizer->event_periods);
 	tl_map_free(&normalizer->threads);
 	tl_vec_free(&normalizer->callers);
+	tl_vec_free(&normalizer->chains);
 	free(normalizer->cache);
 	free(normalizer);
 }

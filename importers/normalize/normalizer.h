@@ -9,7 +9,7 @@
 #include "importers/normalize/history.h"
 
 enum {
-	TL_SAMPLE_BATCH = 256,
+	TL_SAMPLE_BATCH = 64,
 	TL_RECENT_THREADS = 1024
 };
 
@@ -38,6 +38,14 @@ struct tl_thread_entry {
 	uint32_t key[4]; /* pid, tid and their names */
 };
 
+/* A sample waits for its batch, so that the batch's cache misses overlap. */
+struct tl_waiting_sample {
+	struct tl_digest digest;
+	uint64_t position, ip;
+	int32_t pid, tid;
+	uint32_t chain_start, chain_length; /* in `chains` */
+};
+
 struct tl_normalizer {
 	struct tl_history history;
 	struct tl_modules modules;
@@ -54,6 +62,8 @@ struct tl_normalizer {
 	struct tl_cached_stack *cache;
 	TL_VEC(uint32_t) callers;
 	struct tl_sample batch[TL_SAMPLE_BATCH];
+	struct tl_waiting_sample waiting[TL_SAMPLE_BATCH];
+	TL_VEC(uint64_t) chains;
 	size_t batched;
 };
 

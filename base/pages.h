@@ -1,0 +1,7 @@
+/* Memory for tables that are large and read at random. */
+#pragma once
+
+#include <stddef.h>
+
+/* Like calloc. From 2 MiB up it asks for huge pages, which spare each lookup a page walk. */
+void *tl_pages_alloc(size_t count, size_t size);

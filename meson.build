@@ -23,6 +23,8 @@ add_project_arguments(
 )
 
 libraries = [
+  dependency('expat'),
+  dependency('libarchive'),
   dependency('libelf'),
   dependency('libxxhash').partial_dependency(compile_args: true),
   dependency('libzstd'),

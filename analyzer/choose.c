@@ -160,6 +160,9 @@ struct tl_error *tl_require_samples(const struct tl_stored_trace *trace)
 {
 	if (trace->samples)
 		return NULL;
+	const char *why = tl_trace_property(trace, "why.no_samples");
+	if (why)
+		return tl_error_new(TL_E_NO_ANSWER, "has no samples: %s", why);
 	for (size_t i = 0; i < trace->evidence.count; i++)
 		if (tl_evidence_is_damage(trace->evidence.items[i].kind))
 			return tl_error_new(TL_E_NO_ANSWER, "has no samples (%s); record again",

@@ -65,7 +65,7 @@ struct tl_error *tl_grouping_begin_chunk(struct tl_grouping *grouping);
 struct tl_error *tl_grouping_circumstance(struct tl_grouping *grouping,
 					  const struct tl_weight *weight, uint32_t *circumstance);
 struct tl_error *tl_grouping_find_slowly(struct tl_grouping *grouping, uint32_t circumstance,
-					 uint32_t location);
+					 uint32_t position);
 
 /* Groups count from 0, in the order in which they are first found. */
 static inline struct tl_error *tl_grouping_find(struct tl_grouping *grouping, uint32_t circumstance,
@@ -82,5 +82,5 @@ void tl_grouping_add_columns(const struct tl_grouping *grouping, struct tl_table
 void tl_grouping_add_cells(const struct tl_grouping *grouping, uint32_t group,
 			   struct tl_table *table);
 /* An order that does not depend on how the store is laid out. */
-int tl_grouping_compare(const struct tl_grouping *grouping, uint32_t a, uint32_t b);
+int tl_grouping_compare(const struct tl_grouping *grouping, uint32_t left, uint32_t right);
 void tl_grouping_free(struct tl_grouping *grouping);

@@ -46,9 +46,10 @@ static struct tl_error *read_traces(struct tl_inventory *inventory)
 
 static struct tl_error *read_events(struct tl_inventory *inventory)
 {
-	struct tl_query query =
-		tl_query_start(inventory->db, "SELECT trace_id, id, name, unit, samples, period, "
-					      "frequency, sample_after FROM event ORDER BY id");
+	struct tl_query query = tl_query_start(
+		inventory->db,
+		"SELECT trace_id, id, name, unit, samples, period, "
+		"frequency, sample_after, scale, state, count FROM event ORDER BY id");
 	while (tl_query_next(&query)) {
 		struct tl_stored_trace *trace = trace_of(inventory, &query);
 		struct tl_stored_event event = {
@@ -59,7 +60,14 @@ static struct tl_error *read_events(struct tl_inventory *inventory)
 			.period = tl_query_integer(&query, 5),
 			.frequency = tl_query_integer(&query, 6),
 			.sample_after = tl_query_integer(&query, 7),
+			.scale = tl_query_real(&query, 8),
+			.is_counter = tl_query_text(&query, 9) != NULL,
+			.count = tl_query_real(&query, 10),
 		};
+		for (enum tl_count_state state = 0; state <= TL_COUNTED; state++)
+			if (strcmp(tl_query_text_or(&query, 9, ""), tl_count_state_name(state)) ==
+			    0)
+				event.state = state;
 		query.err = trace ? tl_vec_push(&trace->events, event) : NULL;
 	}
 	return tl_query_finish(&query);
@@ -117,6 +125,9 @@ struct tl_error *tl_inventory_read(sqlite3 *db, struct tl_inventory *inventory)
 	TL_TRY(read_events(inventory));
 	TL_TRY(read_properties(inventory));
 	TL_TRY(read_evidence(inventory));
+	TL_TRY(tl_sql_integer(db,
+			      "SELECT count(*) FROM attachment WHERE kind = 'log' AND offset = 0",
+			      &inventory->logs));
 	return tl_arena_check(&inventory->strings);
 }
 

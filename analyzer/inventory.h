@@ -10,6 +10,10 @@ struct tl_stored_event {
 	int64_t id;
 	const char *name, *unit;
 	int64_t samples, period, frequency, sample_after;
+	double scale;	 /* above 1 if it took turns with others; 0 if that is not known */
+	bool is_counter; /* counted, not sampled */
+	enum tl_count_state state;
+	double count;
 };
 
 struct tl_property {
@@ -35,6 +39,7 @@ struct tl_inventory {
 	sqlite3 *db;
 	TL_VEC(struct tl_stored_trace) traces;
 	struct tl_evidence_list evidence; /* about no one trace */
+	int64_t logs;			  /* files */
 	bool complete;
 	struct tl_arena strings;
 };

@@ -1,6 +1,7 @@
 sources += files(
   'catalog.c',
   'choose.c',
+  'events.c',
   'filter.c',
   'grouping.c',
   'hotspots.c',

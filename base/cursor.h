@@ -91,7 +91,7 @@ TL_CURSOR_READERS(64)
 /* The NUL-terminated string at the cursor, or NULL if it has no end. Consumes nothing. */
 static inline const char *tl_peek_string(struct tl_cursor c)
 {
-	return c.left && memchr(c.next, 0, c.left) ? (const char *)c.next : NULL;
+	return c.next && memchr(c.next, 0, c.left) ? (const char *)c.next : NULL;
 }
 
 static inline bool tl_cursor_starts_with(struct tl_cursor c, const char *magic)

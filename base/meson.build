@@ -2,6 +2,7 @@ sources += files(
   'arena.c',
   'error.c',
   'hash.c',
+  'lines.c',
   'map.c',
   'names.c',
   'pages.c',

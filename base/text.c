@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <time.h>
 
 static char *extend(struct tl_text *text, size_t length)
 {
@@ -88,6 +89,18 @@ const char *tl_base_name(const char *path)
 	return name;
 }
 
+char *tl_next_field(char **rest, char separator)
+{
+	char *field = *rest, *end = strchrnul(field, separator);
+	*rest = end + (*end != '\0');
+	while (field < end && isspace((unsigned char)*field))
+		field++;
+	while (end > field && isspace((unsigned char)end[-1]))
+		end--;
+	*end = '\0';
+	return field;
+}
+
 bool tl_parse_integer(const char *string, int64_t *value)
 {
 	char *end;
@@ -118,15 +131,15 @@ uint32_t tl_utf8_next(const char **next, const char *end)
 	return character;
 }
 
-void tl_text_add_character(struct tl_text *text, uint32_t character)
+size_t tl_utf8_encode(uint32_t character, char bytes[4])
 {
 	static const unsigned char lead[] = { 0, 0xc0, 0xe0, 0xf0 };
 	int extra = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-	char bytes[4];
+
 	for (int i = extra; i > 0; i--, character >>= 6)
 		bytes[i] = (char)(0x80 | (character & 0x3f));
 	bytes[0] = (char)(lead[extra] | character);
-	tl_text_add_n(text, bytes, (size_t)extra + 1);
+	return (size_t)extra + 1;
 }
 
 struct tl_short_text tl_grouped(int64_t number)
@@ -156,5 +169,15 @@ struct tl_short_text tl_byte_size(uint64_t bytes)
 			 tl_plural((int)bytes));
 	else
 		snprintf(result.text, sizeof result.text, "%.1f %s", amount, units[unit]);
+	return result;
+}
+
+struct tl_short_text tl_utc_time(int64_t seconds)
+{
+	struct tl_short_text result = { "" };
+	struct tm parts;
+	if (gmtime_r(&(time_t){ seconds }, &parts) &&
+	    !strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%SZ", &parts))
+		result.text[0] = '\0';
 	return result;
 }

@@ -47,13 +47,16 @@ static inline const char *tl_plural(int64_t count)
 bool tl_ends_with(const char *string, const char *suffix);
 /* What follows the last slash, or the last backslash of a Windows path. */
 const char *tl_base_name(const char *path);
+/* Cuts the next field off `*rest`, without the blanks around it. Past the last it gives "". */
+char *tl_next_field(char **rest, char separator);
 /* Accepts a whole decimal string only. */
 bool tl_parse_integer(const char *string, int64_t *value);
 
 #define TL_REPLACEMENT_CHARACTER 0xfffdU
 /* Consumes one character of the bytes up to `end`; an invalid byte gives the replacement. */
 uint32_t tl_utf8_next(const char **next, const char *end);
-void tl_text_add_character(struct tl_text *text, uint32_t character);
+/* Returns how many of `bytes` it used. */
+size_t tl_utf8_encode(uint32_t character, char bytes[4]);
 
 /* Returned by value, so that a call can be an argument of printf. */
 struct tl_short_text {
@@ -64,3 +67,5 @@ struct tl_short_text {
 struct tl_short_text tl_grouped(int64_t number);
 /* 1.2 MiB */
 struct tl_short_text tl_byte_size(uint64_t bytes);
+/* 2025-03-03T10:00:00Z, from seconds since 1970 */
+struct tl_short_text tl_utc_time(int64_t seconds);

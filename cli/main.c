@@ -22,7 +22,8 @@ static void print_overview(FILE *stream)
 	      stream);
 	for (size_t i = 0; i < TL_COUNT(commands); i++)
 		fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nINPUT is a perf.data file, a directory, a store, or - for standard input.\n\n"
+	fputs("\nINPUT is a perf.data or .tb7 file, a VTune result, perf stat output, a store,\n"
+	      "a directory or archive of these, or - for standard input.\n\n"
 	      "Examples:\n  tracelite info perf.data\n  tracelite hotspots perf.data\n\n"
 	      "`tracelite COMMAND --help` lists a command's options; --version shows the "
 	      "version.\n",

@@ -66,6 +66,8 @@ static const struct option table[] = {
 	  "refuse an input that unpacks to more (default 64G)" },
 	{ "--max-files", NULL, "N", OPTIONS_INPUT, parse_count, FIELD(limits.files),
 	  "refuse an input of more files (default 200000)" },
+	{ "--max-nesting", NULL, "N", OPTIONS_INPUT, parse_count, FIELD(limits.nesting),
+	  "refuse archives nested more deeply (default 8)" },
 	{ "--help", "-h", NULL, OPTIONS_ALWAYS, parse_switch, FIELD(help),
 	  "show this" },
 };

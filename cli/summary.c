@@ -58,6 +58,7 @@ static void print_samples(struct summary *summary)
 		tl_text_format(
 			&summary->line, "; another %s lost (%.1f%%)", tl_grouped(trace->lost).text,
 			100 * (double)trace->lost / ((double)trace->lost + (double)trace->samples));
+	add(summary, ": ", "", "why.no_samples", "");
 	int64_t throttles = (int64_t)tl_trace_evidence_count(trace, TL_EVIDENCE_THROTTLED);
 	if (throttles)
 		tl_text_format(&summary->line, "; throttled %s time%s", tl_grouped(throttles).text,
@@ -78,6 +79,8 @@ struct tl_error *print_trace_summary(const struct renderer *renderer,
 	add(&summary, "", "", "command", "");
 	end_line(&summary, "Command");
 	print_machine(&summary);
+	add(&summary, "", "", "result.holds", "");
+	end_line(&summary, "Holds");
 	print_samples(&summary);
 	if (trace->complete)
 		renderer->field("Damage", "none");
@@ -89,6 +92,12 @@ struct tl_error *print_trace_summary(const struct renderer *renderer,
 struct tl_error *print_evidence(const struct renderer *renderer,
 				const struct tl_evidence_list *list, const char *own_file)
 {
+	static const char *const labels[TL_EVIDENCE_KIND_COUNT] = {
+		[TL_EVIDENCE_SKIPPED] = "Skipped",
+		[TL_EVIDENCE_NOTE] = "Note",
+		[TL_EVIDENCE_COLLECTOR_WARNING] = "Warning",
+		[TL_EVIDENCE_COLLECTOR_ERROR] = "Error"
+	};
 	struct tl_text line = { 0 };
 	for (size_t i = 0; i < list->count; i++) {
 		const struct tl_evidence *evidence = &list->items[i];
@@ -103,9 +112,8 @@ struct tl_error *print_evidence(const struct renderer *renderer,
 		tl_text_add(&line, evidence->detail);
 		if (evidence->kind == TL_EVIDENCE_SKIPPED && evidence->count)
 			tl_text_format(&line, ": %s", tl_grouped((int64_t)evidence->count).text);
-		renderer->field(tl_evidence_is_damage(evidence->kind)	? "Damage"
-				: evidence->kind == TL_EVIDENCE_SKIPPED ? "Skipped"
-									: "Note",
+		renderer->field(tl_evidence_is_damage(evidence->kind) ? "Damage"
+								      : labels[evidence->kind],
 				tl_text_string(&line));
 	}
 	struct tl_error *err = tl_text_check(&line);

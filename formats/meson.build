@@ -15,4 +15,9 @@ sources += files(
   'store/store.c',
   'store/vfs.c',
   'store/writer.c',
+  'tb7/file.c',
+  'tb7/samples.c',
+  'vtune/database.c',
+  'vtune/event_map.c',
+  'vtune/xml.c',
 )

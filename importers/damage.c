@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -29,6 +30,14 @@ struct tl_error *tl_damage_add(struct tl_damage_log *log, enum tl_evidence_kind 
 								     .offset = offset,
 								     .size = size,
 								     .detail = detail });
+}
+
+struct tl_error *tl_damage_add_skipped(struct tl_damage_log *log, const char *file, uint64_t offset,
+				       uint64_t size, const char *within)
+{
+	return tl_damage_add(log, TL_EVIDENCE_CORRUPT, file, offset, size,
+			     "skipped %s of unreadable data at offset %" PRIu64 "%s",
+			     tl_byte_size(size).text, offset, within);
 }
 
 struct tl_error *tl_damage_finish(struct tl_damage_log *log, const char *file)

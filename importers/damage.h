@@ -12,4 +12,7 @@ struct tl_damage_log {
 struct tl_error *tl_damage_add(struct tl_damage_log *log, enum tl_evidence_kind kind,
 			       const char *file, uint64_t offset, uint64_t size, const char *format,
 			       ...) TL_PRINTF(6, 7);
+/* `within` follows the offset in the message, and may be empty. */
+struct tl_error *tl_damage_add_skipped(struct tl_damage_log *log, const char *file, uint64_t offset,
+				       uint64_t size, const char *within);
 struct tl_error *tl_damage_finish(struct tl_damage_log *log, const char *file);

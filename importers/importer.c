@@ -1,13 +1,18 @@
 #include "importers/importer.h"
 
-#include "formats/perf/file.h"
+#include "importers/logs.h"
 #include "importers/perf/perf.h"
+#include "importers/tb7/tb7.h"
+#include "importers/vtune/vtune.h"
 
 static const struct tl_importer importers[] = {
-	{ tl_perf_probe, tl_perf_import },
+	{ tl_vtune_probe, tl_vtune_import },
+	{ .raw = &tl_perf_format },
+	{ .raw = &tl_tb7_format },
 };
 
 struct outcome {
+	size_t logs;
 	size_t read;
 	struct tl_error *first_refusal;
 };
@@ -31,17 +36,34 @@ static struct tl_error *try_importer(struct tl_import *import, const struct tl_i
 	unsigned char head[TL_PROBE_SIZE];
 	size_t got;
 	struct tl_error *err = tl_file_head(file, head, sizeof head, &got);
-	if (!err && !importer->probe(tl_cursor_over(head, got, false)))
+	struct tl_cursor start = tl_cursor_over(head, got, false);
+	if (!err &&
+	    !(importer->raw ? importer->raw->probe(start) : importer->probe(import, file, start)))
 		return NULL;
 	file->claimed = true;
 	if (err)
 		return refuse(import, file, err, outcome);
 	import->locator->trace_saved = file->modified;
-	err = importer->read(import, file);
+	err = importer->raw ? tl_raw_import(importer->raw, import, file)
+			    : importer->read(import, file);
 	if (err && (err->code == TL_E_CORRUPT || err->code == TL_E_UNSUPPORTED))
 		return refuse(import, file, err, outcome);
 	outcome->read++;
 	return tl_error_wrap(err, "%s", file->name);
+}
+
+static struct tl_error *keep_if_log(struct tl_import *import, const struct tl_file *file,
+				    struct outcome *outcome)
+{
+	unsigned char head[TL_PROBE_SIZE];
+	size_t got;
+	if (file->claimed || file->only_sibling || !(import->sink->detail & TL_DETAIL_LOGS))
+		return NULL;
+	TL_TRY(tl_file_head(file, head, sizeof head, &got));
+	if (!tl_log_probe(file, tl_cursor_over(head, got, false)))
+		return NULL;
+	outcome->logs++;
+	return tl_error_wrap(tl_send_log(import, file), "%s", file->name);
 }
 
 /* Importer by importer, so that the earlier ones can claim files that the later ones would take. */
@@ -56,6 +78,8 @@ static struct tl_error *import_files(struct tl_import *import, struct outcome *o
 			if (!upload->files.items[i].claimed && !upload->files.items[i].only_sibling)
 				TL_TRY(try_importer(import, importer, &upload->files.items[i],
 						    outcome));
+	for (size_t i = 0; i < upload->files.count; i++)
+		TL_TRY(keep_if_log(import, &upload->files.items[i], outcome));
 	for (size_t i = 0; i < upload->problems.count; i++)
 		TL_TRY(import->sink->evidence(import->sink, &upload->problems.items[i]));
 	return NULL;
@@ -74,7 +98,8 @@ static struct tl_error *nothing_found(const struct tl_upload *upload)
 		return tl_error_new(TL_E_UNSUPPORTED, "%s: is empty; ask for the file again",
 				    upload->name);
 	return tl_error_new(TL_E_UNSUPPORTED,
-			    "%s: %s trace; tracelite reads perf.data files and its own stores",
+			    "%s: %s trace; tracelite reads perf.data, perf stat output, VTune "
+			    "results, .tb7 and .tb6 files, and its own stores",
 			    upload->name, only ? "not a" : "holds no");
 }
 
@@ -82,7 +107,9 @@ struct tl_error *tl_import_upload(struct tl_import *import)
 {
 	struct outcome outcome = { 0 };
 	struct tl_error *err = import_files(import, &outcome);
-	if (err || outcome.read) {
+	bool has_something =
+		outcome.logs || outcome.first_refusal || import->upload->problems.count;
+	if (err || outcome.read || (import->takes_anything && has_something)) {
 		tl_error_free(outcome.first_refusal);
 		return err;
 	}

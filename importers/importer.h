@@ -16,17 +16,21 @@ struct tl_import {
 	struct tl_sink *sink;
 	struct tl_locator *locator;
 	struct tl_progress *progress;
+	bool takes_anything; /* logs alone, or nothing but a refused trace, are no failure */
 };
 
+/* A row has either a raw format, or these two functions. */
 struct tl_importer {
-	/* Judges the first bytes only, of which there may be none. */
-	bool (*probe)(struct tl_cursor head);
+	/* Judges by the file's place and first bytes, of which there may be none. */
+	bool (*probe)(const struct tl_import *import, const struct tl_file *file,
+		      struct tl_cursor head);
 	/*
-	 * Sends the trace that `file` starts, and claims any other files that belong to it. Damage
-	 * is evidence. TL_E_CORRUPT and TL_E_UNSUPPORTED refuse the file, before its trace has
-	 * begun; any other error ends the whole import.
+	 * Sends the trace that `file` is part of, and claims its other files. Damage is evidence.
+	 * TL_E_CORRUPT and TL_E_UNSUPPORTED refuse the file, before its trace has begun; any other
+	 * error ends the whole import.
 	 */
 	struct tl_error *(*read)(struct tl_import *import, struct tl_file *file);
+	const struct tl_raw_format *raw;
 };
 
 /* Sends every trace in the upload's unclaimed files. Fails if the upload holds nothing readable. */

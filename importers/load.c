@@ -57,7 +57,8 @@ static struct tl_error *import_upload(struct loader *loader)
 				      .given_count = loader->symbols.count,
 				      .upload = upload,
 				      .progress = loader->options->progress };
-	struct tl_import import = { upload, loader->sink, &locator, loader->options->progress };
+	struct tl_import import = { upload, loader->sink, &locator, loader->options->progress,
+				    loader->options->takes_anything };
 	struct tl_error *err = tl_import_upload(&import);
 	tl_locator_free(&locator);
 	TL_TRY(err);

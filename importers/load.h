@@ -13,6 +13,7 @@ struct tl_load_options {
 	struct tl_paths symbols;
 	struct tl_limits limits;
 	struct tl_progress *progress;
+	bool takes_anything; /* as in struct tl_import */
 };
 
 struct tl_loaded {

@@ -125,3 +125,35 @@ def test_random_bytes_changed_anywhere(seed):
         assert sql("store.db", "SELECT count(*) FROM samples")[0][0] <= 40
     else:
         assert "perf.data: " in done.stderr
+
+
+def test_a_wrong_size_that_ends_at_a_later_record_hides_no_sample():
+    size = sum(map(len, TRACE.records[:50]))
+    assert kept(patched(WHOLE, TRACE.data_start + 6, struct.pack("<H", size))) == 600
+
+
+def test_nothing_is_believed_after_damage_inside_compression():
+    trace = pw.simple(600)
+    trace.records.insert(303, b"\x13" * 64)
+    assert kept(trace.file(81)) == 300
+
+
+def test_a_damaged_running_total_makes_no_hotspot():
+    trace = pw.Trace(pw.Event(fields=pw.USUAL | pw.READ, read_format=4))
+    for time, total in enumerate([1000, 1010, 0, 1030, 5, 15]):
+        trace.sample(1, time, totals=(total, 100))
+    assert kept(trace.file()) == 6
+    assert sql("perf.data", "SELECT period FROM sample") == [(n,) for n in (1000, 10, 0, 20, 0, 10)]
+
+
+@pytest.mark.parametrize("at, value", [(40, 1 << 24), (104 + 8 + 24, 0)])
+def test_a_wrong_data_offset_or_list_of_fields(at, value):
+    assert kept(patched(WHOLE, at, struct.pack("<Q", value))) == 600
+
+
+def test_a_missing_part_of_a_directory():
+    trace = pw.simple(30)
+    trace.features[24] = trace.pack("Q", 1)
+    save(trace.file(data=trace.records[0]), "threads/data")
+    save(trace.data(), "threads/data.1")
+    assert (trace_info("threads")["samples"], trace_info("threads")["complete"]) == (30, False)

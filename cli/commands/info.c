@@ -1,55 +1,11 @@
 #include "analyzer/choose.h"
+#include "analyzer/events.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/render/json.h"
 #include "cli/summary.h"
-
-static void add_event_columns(struct tl_table *table)
-{
-	tl_table_add_column(table, "id", "Id", TL_COLUMN_PLAIN);
-	tl_table_add_column(table, "name", "Event", TL_COLUMN_NAME);
-	tl_table_add_column(table, "samples", "Samples", TL_COLUMN_COUNT);
-	tl_table_add_column(table, "period", "Period", TL_COLUMN_COUNT);
-	tl_table_add_column(table, "unit", NULL, TL_COLUMN_PLAIN);
-	tl_table_add_column(table, "sampling", "Sampled", TL_COLUMN_PLAIN);
-}
-
-static void add_event_cells(struct tl_table *table, const struct tl_stored_event *event)
-{
-	const char *rate = NULL;
-	if (event->frequency)
-		rate = tl_arena_format(&table->strings, "%s Hz", tl_grouped(event->frequency).text);
-	else if (event->sample_after)
-		rate = tl_arena_format(&table->strings, "every %s%s",
-				       tl_grouped(event->sample_after).text,
-				       event->unit ? " ns" : "");
-	tl_table_add(table, tl_integer(event->id));
-	tl_table_add(table, tl_string(event->name));
-	tl_table_add(table, tl_integer(event->samples));
-	tl_table_add(table, tl_integer(event->period));
-	tl_table_add(table, tl_string(event->unit));
-	tl_table_add(table, tl_string(rate));
-}
-
-/* `table` is to be freed on failure too. With `named`, each row starts with its trace. */
-static struct tl_error *list_events(const struct tl_stored_trace *traces, size_t count, bool named,
-				    struct tl_table *table)
-{
-	*table = (struct tl_table){ 0 };
-	if (named)
-		tl_table_add_column(table, "trace", "Trace", TL_COLUMN_NAME);
-	add_event_columns(table);
-	for (size_t t = 0; t < count; t++) {
-		for (size_t i = 0; i < traces[t].events.count; i++) {
-			if (named)
-				tl_table_add(table, tl_string(traces[t].name));
-			add_event_cells(table, &traces[t].events.items[i]);
-		}
-	}
-	return tl_table_check(table);
-}
 
 static void json_evidence(struct json *json, const struct tl_evidence_list *list)
 {
@@ -87,7 +43,7 @@ static struct tl_error *json_trace(struct json *json, const struct tl_stored_tra
 			   tl_string(trace->properties.items[i].value));
 	json_close(json, '}');
 	struct tl_table events;
-	struct tl_error *err = list_events(trace, 1, false, &events);
+	struct tl_error *err = tl_list_events(trace, 1, false, &events);
 	if (!err)
 		json_table(json, "events", &events);
 	tl_table_free(&events);
@@ -117,7 +73,7 @@ static struct tl_error *print_events(const struct renderer *renderer,
 				     const struct tl_stored_trace *traces, size_t count)
 {
 	struct tl_table events;
-	struct tl_error *err = list_events(traces, count, renderer == &csv_renderer, &events);
+	struct tl_error *err = tl_list_events(traces, count, renderer == &csv_renderer, &events);
 	if (!err && (events.cells.count || renderer == &csv_renderer))
 		err = renderer->table(&events, false);
 	tl_table_free(&events);

@@ -39,6 +39,26 @@ struct tl_event {
 	const char *unit;      /* of its period; NULL for occurrences */
 	uint64_t frequency;    /* samples per second that were asked for, or 0 */
 	uint64_t sample_after; /* events per sample that were asked for, or 0 */
+	/* Where events took turns: by how much the periods were multiplied to make up for it. */
+	double scale;
+};
+
+enum tl_count_state {
+	TL_NOT_SUPPORTED,
+	TL_NOT_COUNTED,
+	TL_COUNTED
+};
+
+const char *tl_count_state_name(enum tl_count_state state);
+
+/* One reading of a counted event. Readings of different intervals or scopes add up. */
+struct tl_counter {
+	uint32_t event;
+	enum tl_count_state state;
+	double value;	/* already scaled up to the whole time */
+	double running; /* the share of the time for which it was counted; 0 if that is not known */
+	int64_t time;	/* at which its interval ended, or TL_NO_TIME */
+	const char *scope; /* a CPU, core or socket as the recorder calls it; NULL for all */
 };
 
 struct tl_thread {
@@ -112,6 +132,8 @@ enum tl_evidence_kind {
 	TL_EVIDENCE_THROTTLED,
 	TL_EVIDENCE_SKIPPED,
 	TL_EVIDENCE_NOTE,
+	TL_EVIDENCE_COLLECTOR_WARNING,
+	TL_EVIDENCE_COLLECTOR_ERROR,
 	TL_EVIDENCE_KIND_COUNT
 };
 
@@ -132,6 +154,16 @@ struct tl_evidence {
 	bool timed;
 	int64_t time;
 };
+
+/* A stretch of a log file. A long one comes in several, in order. */
+struct tl_log_part {
+	const char *file;
+	uint64_t offset;
+	const void *bytes;
+	uint64_t size;
+};
+
+#define TL_LOG_PART_SIZE (1 << 20)
 
 /* What is known of a trace only at its end. */
 struct tl_trace_totals {

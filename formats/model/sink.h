@@ -18,6 +18,7 @@ enum tl_detail {
 	TL_DETAIL_THREADS = 1 << 2,
 	TL_DETAIL_SAMPLES = 1 << 3, /* each sample by itself */
 	TL_DETAIL_MAPPINGS = 1 << 4,
+	TL_DETAIL_LOGS = 1 << 5,
 	TL_DETAIL_ALL = 0xffff,
 };
 
@@ -36,7 +37,9 @@ struct tl_sink {
 	/* An event's periods must add up to less than 2^63. */
 	struct tl_error *(*samples)(struct tl_sink *sink, const struct tl_sample *samples,
 				    size_t count);
-	/* Outside a trace, evidence is about the upload as a whole. */
+	struct tl_error *(*counter)(struct tl_sink *sink, const struct tl_counter *counter);
+	/* Outside a trace, these two are about the upload as a whole. */
+	struct tl_error *(*log)(struct tl_sink *sink, const struct tl_log_part *part);
 	struct tl_error *(*evidence)(struct tl_sink *sink, const struct tl_evidence *evidence);
 	struct tl_error *(*flush)(struct tl_sink *sink);
 	/* Implies a flush. */

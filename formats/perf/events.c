@@ -133,6 +133,10 @@ struct tl_error *tl_perf_events_add(struct tl_perf_events *events, const struct 
 		return tl_error_new(TL_E_UNSUPPORTED, "more than %d events", TL_PERF_MAX_EVENTS);
 	if (!events->attrs.count)
 		locate_id(events, attr->sample_type);
+	const uint64_t trailing = TL_PERF_HAS_TID | TL_PERF_HAS_TIME | TL_PERF_HAS_ID |
+				  TL_PERF_HAS_STREAM_ID | TL_PERF_HAS_CPU | TL_PERF_HAS_IDENTIFIER;
+	unsigned trailer = 8 * (unsigned)__builtin_popcountll(attr->sample_type & trailing);
+	events->max_trailer = TL_MAX(events->max_trailer, trailer);
 	TL_TRY(tl_vec_push(&events->attrs, *attr));
 	return tl_perf_events_add_ids(events, (uint32_t)events->attrs.count - 1, ids);
 }

@@ -34,6 +34,7 @@ struct tl_perf_events {
 	TL_MAP(struct tl_perf_id) ids;
 	/* Where a sample, and counted from its end any other record, has its id; 0 if nowhere. */
 	unsigned id_offset, id_offset_from_end;
+	unsigned max_trailer; /* of the bytes that the kernel appends to other records */
 };
 
 /* Reads the prefix that we know of an attribute of any size. False if it cannot be one. */

@@ -119,12 +119,34 @@ static struct tl_error *read_feature(struct reader *reader, unsigned feature, st
 	return err;
 }
 
+/* Where the data's size is wrong, records lie in the table's place. */
+static bool is_feature_table(const struct tl_perf_file *file, struct tl_cursor table,
+			     struct tl_cursor bitmap)
+{
+	int votes = 0;
+	for (unsigned feature = 0; feature < TL_PERF_FEATURE_BITS && table.left >= EXTENT_SIZE;
+	     feature++) {
+		if (!has_feature(bitmap, feature))
+			continue;
+		struct extent section = extent_at(tl_cursor_take(&table, EXTENT_SIZE), 0);
+		votes += (section.offset - file->data_end) >> 30 == 0 && section.size >> 30 == 0
+				 ? 2
+				 : -1;
+	}
+	return votes >= 0;
+}
+
 static struct tl_error *read_features(struct reader *reader, struct tl_cursor bitmap)
 {
 	unsigned char bytes[TL_PERF_FEATURE_BITS * EXTENT_SIZE];
 	size_t got;
 	TL_TRY(tl_source_read(reader->source, reader->file->data_end, bytes, sizeof bytes, &got));
 	struct tl_cursor table = tl_cursor_over(bytes, got, reader->file->big_endian);
+	if (!is_feature_table(reader->file, table, bitmap)) {
+		reader->file->data_end = reader->source->size;
+		reader->file->metadata.damaged_features++;
+		return NULL;
+	}
 	for (unsigned feature = 0; feature < TL_PERF_FEATURE_BITS; feature++) {
 		if (!has_feature(bitmap, feature))
 			continue;
@@ -137,6 +159,20 @@ static struct tl_error *read_features(struct reader *reader, struct tl_cursor bi
 	return NULL;
 }
 
+/* Whether an attribute says that samples have no address, although its description knows better. */
+static bool lost_its_fields(const struct tl_perf_file *file)
+{
+	for (size_t i = 0; i < TL_MIN(file->events.attrs.count, file->metadata.descriptions.count);
+	     i++) {
+		struct tl_perf_attr described;
+		if (tl_perf_attr_decode(file->metadata.descriptions.items[i].attr, &described) &&
+		    described.sample_type & ~file->events.attrs.items[i].sample_type &
+			    TL_PERF_HAS_IP)
+			return true;
+	}
+	return false;
+}
+
 static struct tl_error *read_sections(struct reader *reader, struct tl_cursor header)
 {
 	struct tl_perf_file *file = reader->file;
@@ -146,8 +182,12 @@ static struct tl_error *read_sections(struct reader *reader, struct tl_cursor he
 		header, header_size == FEATURELESS_HEADER ? FILE_HEADER : FEATURELESS_HEADER);
 	TL_TRY(read_attrs(reader, tl_peek_u64(header, 16), attrs));
 	/* Searching for the first record is better than giving up on a wrong offset. */
-	bool offset_is_sane = data.offset >= FEATURELESS_HEADER && data.offset >> 32 == 0;
-	file->data_start = offset_is_sane ? data.offset : FILE_HEADER;
+	bool offset_is_sane = data.offset >= FEATURELESS_HEADER &&
+			      data.offset <= TL_MAX(reader->source->size, (uint64_t)1 << 16);
+	file->data_start = offset_is_sane ? data.offset
+			   : is_inside(reader, attrs) && attrs.offset < reader->source->size / 2
+				   ? attrs.offset + attrs.size
+				   : FILE_HEADER;
 	file->unfinished = data.size == 0;
 	file->in_directory = has_feature(bitmap, TL_PERF_FEATURE_DIRECTORY);
 	if (file->unfinished || !offset_is_sane || data.size >> 48) {
@@ -156,11 +196,8 @@ static struct tl_error *read_sections(struct reader *reader, struct tl_cursor he
 	} else {
 		file->data_end = data.offset + data.size;
 		TL_TRY(read_features(reader, bitmap));
-		/* With no feature where the data should end, it is the data's size that is wrong.
-		 */
-		if (file->metadata.damaged_features && !file->metadata.seen_features)
-			file->data_end = TL_MAX(file->data_end, reader->source->size);
 	}
+	file->attrs_damaged |= lost_its_fields(file);
 	if (file->attrs_damaged && file->metadata.descriptions.count)
 		tl_perf_events_free(&file->events);
 	TL_TRY(tl_perf_metadata_describe_events(&file->metadata, &file->events));

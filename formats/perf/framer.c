@@ -74,7 +74,7 @@ static inline enum tl_perf_verdict judge(const struct tl_perf_framer *framer, si
 		return judge_sample(framer, at, record);
 	if (tl_perf_record_payload(record) > framer->limit - framer->offset)
 		return TL_PERF_BAD;
-	return tl_perf_record_judge(record);
+	return tl_perf_record_judge(framer->events, record);
 }
 
 /* Whether the bytes at `at` could be a record that runs past the end of the buffer. */
@@ -162,12 +162,50 @@ static struct tl_error *salvage_sample(struct tl_perf_framer *framer, struct tl_
 	return deliver(framer, record);
 }
 
+/* Only a record that is hard to get by chance ends a search. */
+static bool ends_search(const struct tl_perf_framer *framer, size_t at)
+{
+	struct tl_perf_record record;
+	uint32_t type = tl_peek_u32(bytes_at(framer, at), 0);
+	if (type > TL_PERF_LAST_RECORDER_TYPE || !tl_perf_type_is_known(type))
+		return false;
+	enum tl_perf_verdict verdict = judge(framer, at, &record);
+	if (verdict == TL_PERF_BAD || (verdict == TL_PERF_DOUBTFUL && type != TL_PERF_SAMPLE) ||
+	    tl_perf_record_payload(&record))
+		return false;
+	if (record.type == TL_PERF_SAMPLE && framer->last_time &&
+	    time_is_near(framer, record.sample.time))
+		return true;
+	size_t after = at + record.size;
+	return (after == framer->end || !runs_past_end(framer, after)) &&
+	       run_starts_at(framer, after, RUN - 1);
+}
+
+/* A size that is too large may still end at a later record. Then others lie inside this one. */
+static size_t true_size(const struct tl_perf_framer *framer, const struct tl_perf_record *record)
+{
+	for (size_t size = TL_PERF_RECORD_HEADER; size < record->size; size += 8)
+		if (ends_search(framer, framer->next + size))
+			return size;
+	return record->size;
+}
+
 /* Deals with a record that does not vouch for itself. */
 static struct tl_error *examine(struct tl_perf_framer *framer, struct tl_perf_record *record,
 				enum tl_perf_verdict verdict)
 {
 	size_t at = framer->next, left = framer->end - at;
-	if (verdict == TL_PERF_DOUBTFUL && record_follows(framer, at + record->size))
+	size_t size = verdict == TL_PERF_DOUBTFUL && record->type != TL_PERF_SAMPLE
+			      ? true_size(framer, record)
+			      : record->size;
+	if (size < record->size) {
+		record->size = size;
+		record->body.left = size - TL_PERF_RECORD_HEADER;
+		verdict = tl_perf_record_judge(framer->events, record);
+		if (verdict != TL_PERF_BAD)
+			TL_TRY(report(framer, TL_PERF_WRONG_SIZE, framer->offset, size));
+	}
+	if (verdict != TL_PERF_BAD && record_follows(framer, at + record->size))
 		return deliver(framer, record);
 	bool salvaged = false;
 	if (record->type == TL_PERF_SAMPLE)
@@ -190,24 +228,6 @@ static struct tl_error *examine(struct tl_perf_framer *framer, struct tl_perf_re
 	framer->search_start = framer->offset;
 	advance(framer, 1);
 	return NULL;
-}
-
-/* Only a record that is hard to get by chance ends a search. */
-static bool ends_search(const struct tl_perf_framer *framer, size_t at)
-{
-	struct tl_perf_record record;
-	uint32_t type = tl_peek_u32(bytes_at(framer, at), 0);
-	if (type > TL_PERF_LAST_RECORDER_TYPE || !tl_perf_type_is_known(type))
-		return false;
-	enum tl_perf_verdict verdict = judge(framer, at, &record);
-	if (verdict == TL_PERF_BAD || (verdict == TL_PERF_DOUBTFUL && type != TL_PERF_SAMPLE) ||
-	    tl_perf_record_payload(&record))
-		return false;
-	if (type == TL_PERF_SAMPLE && framer->last_time && time_is_near(framer, record.sample.time))
-		return true;
-	size_t after = at + record.size;
-	return (after == framer->end || !runs_past_end(framer, after)) &&
-	       run_starts_at(framer, after, RUN - 1);
 }
 
 static struct tl_error *search(struct tl_perf_framer *framer)

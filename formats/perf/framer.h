@@ -9,7 +9,7 @@
 enum tl_perf_damage_kind {
 	TL_PERF_CUT, /* the stream ends inside a record */
 	TL_PERF_GARBAGE,
-	TL_PERF_WRONG_SIZE,  /* of a sample that was read all the same */
+	TL_PERF_WRONG_SIZE,  /* of a record that was read all the same */
 	TL_PERF_BROKEN_TAIL, /* of a sample whose fixed fields were kept */
 	TL_PERF_UNDECODABLE, /* compressed data */
 	TL_PERF_MESSAGES,    /* perf's own, mixed into a pipe: no damage */

@@ -3,7 +3,6 @@
 #include "formats/model/model.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 enum {
 	UPDATE_NAME = 2,
@@ -95,12 +94,9 @@ static struct tl_error *read_pmu_capabilities(struct section *section)
 static struct tl_error *read_wall_clock(struct section *section)
 {
 	tl_cursor_skip(&section->bytes, 8);
-	time_t seconds = (time_t)(tl_cursor_u64(&section->bytes) / 1000000000);
-	struct tm parts;
-	char text[32] = "";
-	if (gmtime_r(&seconds, &parts))
-		strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
-	return add_property(section, section->key, text);
+	return add_property(
+		section, section->key,
+		tl_utc_time((int64_t)(tl_cursor_u64(&section->bytes) / 1000000000)).text);
 }
 
 static struct tl_error *read_compression(struct section *section)

@@ -2,8 +2,7 @@
 
 enum {
 	MAX_TYPE = 1024, /* room for future and private records, but not for noise */
-	MAX_TRAILER = 48,
-	MAX_PADDING = 64,
+	MAX_EXCESS = 128,
 	MAP_SHARED_FLAG = 1,
 	KSYMBOL_UNREGISTER = 1,
 };
@@ -17,10 +16,10 @@ static const struct shape {
 	[TL_PERF_MMAP] = { 32, true, true },
 	[TL_PERF_LOST] = { 16 },
 	[TL_PERF_COMM] = { 8, true, true },
-	[TL_PERF_EXIT] = { 16, false, true },
+	[TL_PERF_EXIT] = { 24, false, true },
 	[TL_PERF_THROTTLE] = { 24 },
 	[TL_PERF_UNTHROTTLE] = { 24 },
-	[TL_PERF_FORK] = { 16, false, true },
+	[TL_PERF_FORK] = { 24, false, true },
 	[TL_PERF_MMAP2] = { 64, true, true },
 	[TL_PERF_AUX] = { 24 },
 	[TL_PERF_ITRACE_START] = { 8, false, true },
@@ -42,7 +41,8 @@ bool tl_perf_type_is_compressed(uint32_t type)
 	return type == TL_PERF_COMPRESSED || type == TL_PERF_COMPRESSED2;
 }
 
-static enum tl_perf_verdict judge_shape(const struct shape *shape, struct tl_cursor body)
+static enum tl_perf_verdict judge_shape(const struct shape *shape, struct tl_cursor body,
+					size_t trailer)
 {
 	if (shape->starts_with_task && !(tl_perf_pid_is_plausible((int32_t)tl_peek_u32(body, 0)) &&
 					 tl_perf_pid_is_plausible((int32_t)tl_peek_u32(body, 4))))
@@ -52,18 +52,19 @@ static enum tl_perf_verdict judge_shape(const struct shape *shape, struct tl_cur
 	if (body.overrun || !name)
 		return TL_PERF_BAD;
 	size_t excess = body.left - strlen(name);
-	if (excess > MAX_TRAILER + MAX_PADDING)
-		return shape->named ? TL_PERF_DOUBTFUL : TL_PERF_BAD;
+	if (excess > trailer + (shape->named ? 8 : 0))
+		return shape->named || excess <= MAX_EXCESS ? TL_PERF_DOUBTFUL : TL_PERF_BAD;
 	return shape->named && !*name ? TL_PERF_DOUBTFUL : TL_PERF_SOUND;
 }
 
-enum tl_perf_verdict tl_perf_record_judge(const struct tl_perf_record *record)
+enum tl_perf_verdict tl_perf_record_judge(const struct tl_perf_events *events,
+					  const struct tl_perf_record *record)
 {
 	uint32_t type = record->type;
 	if (!type || type >= MAX_TYPE || (type < TL_PERF_ATTR && record->size % 4))
 		return TL_PERF_BAD;
 	if (type < TL_COUNT(shapes) && (shapes[type].fixed || type == TL_PERF_SWITCH))
-		return judge_shape(&shapes[type], record->body);
+		return judge_shape(&shapes[type], record->body, events->max_trailer);
 	if (type == TL_PERF_FINISHED_ROUND || type == TL_PERF_FINISHED_INIT)
 		return record->body.left ? TL_PERF_BAD : TL_PERF_SOUND;
 	if (type == TL_PERF_COMPRESSED2 &&
@@ -95,7 +96,7 @@ uint64_t tl_perf_record_time(const struct tl_perf_events *events,
 	const struct tl_perf_attr *attr = tl_perf_event_with_id(
 		events, tl_peek_u64(body, body.left - events->id_offset_from_end));
 	attr = attr ? attr : events->attrs.items;
-	if (!attr->sample_id_all || !(attr->sample_type & TL_PERF_HAS_TIME))
+	if (!attr || !attr->sample_id_all || !(attr->sample_type & TL_PERF_HAS_TIME))
 		return 0;
 	uint64_t time =
 		tl_peek_u64(body, body.left - 8 * (size_t)__builtin_popcountll(attr->sample_type &

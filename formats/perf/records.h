@@ -21,7 +21,8 @@ enum tl_perf_verdict {
 
 bool tl_perf_type_is_known(uint32_t type);
 bool tl_perf_type_is_compressed(uint32_t type);
-enum tl_perf_verdict tl_perf_record_judge(const struct tl_perf_record *record);
+enum tl_perf_verdict tl_perf_record_judge(const struct tl_perf_events *events,
+					  const struct tl_perf_record *record);
 /* Bytes that follow the record although its size leaves them out. */
 uint64_t tl_perf_record_payload(const struct tl_perf_record *record);
 /* The time stamp that the kernel appends to its records, or 0. */

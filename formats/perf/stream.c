@@ -12,6 +12,8 @@ struct reader {
 	/* All compressed records continue one zstd stream, which cannot be entered midway. */
 	ZSTD_DStream *zstd;
 	bool zstd_broken;
+	bool output_is_wrong; /* zstd has no checksum here, and copies damage into all that follows
+			       */
 	uint64_t broken_at, broken_until;
 	bool reported_cut;
 };
@@ -27,8 +29,10 @@ static struct tl_error *pass_on(struct reader *reader, const struct tl_perf_dama
 
 static struct tl_error *inner_record(void *context, const struct tl_perf_record *record)
 {
-	const struct tl_perf_visitor *visitor = &((struct reader *)context)->stream->visitor;
-	return visitor->record(visitor->context, record);
+	const struct reader *reader = context;
+	return reader->output_is_wrong
+		       ? NULL
+		       : reader->stream->visitor.record(reader->stream->visitor.context, record);
 }
 
 static struct tl_error *inner_damage(void *context, const struct tl_perf_damage *damage)
@@ -36,7 +40,13 @@ static struct tl_error *inner_damage(void *context, const struct tl_perf_damage 
 	struct reader *reader = context;
 	struct tl_perf_damage marked = *damage;
 	marked.decompressed = true;
-	return damage->kind == TL_PERF_CUT && reader->zstd_broken ? NULL : pass_on(reader, &marked);
+	if (reader->output_is_wrong || (damage->kind == TL_PERF_CUT && reader->zstd_broken))
+		return NULL;
+	if (damage->kind != TL_PERF_CUT) {
+		reader->output_is_wrong = true;
+		marked.kind = TL_PERF_UNDECODABLE;
+	}
+	return pass_on(reader, &marked);
 }
 
 static struct tl_error *break_zstd(struct reader *reader, uint64_t offset)
@@ -71,7 +81,7 @@ static struct tl_error *decompress(struct reader *reader, struct tl_cursor data)
 		if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
 			return tl_error_nomem();
 		TL_TRY(tl_perf_framer_feed(&reader->inner, output.pos, false));
-		if (ZSTD_isError(status) ||
+		if (ZSTD_isError(status) || reader->output_is_wrong ||
 		    (reader->inner.searching &&
 		     reader->inner.offset - reader->inner.search_start > MAX_DECOMPRESSED_GARBAGE))
 			return break_zstd(reader, reader->outer.offset);
@@ -84,7 +94,7 @@ static struct tl_error *outer_record(void *context, const struct tl_perf_record 
 {
 	struct reader *reader = context;
 	if (record->type == TL_PERF_SAMPLE || !tl_perf_type_is_compressed(record->type))
-		return inner_record(context, record);
+		return reader->stream->visitor.record(reader->stream->visitor.context, record);
 	struct tl_cursor data = record->body;
 	if (record->type == TL_PERF_COMPRESSED2) {
 		uint64_t size = tl_cursor_u64(&data);
@@ -96,6 +106,7 @@ static struct tl_error *outer_record(void *context, const struct tl_perf_record 
 		return tl_error_nomem();
 	if (reader->zstd_broken && tl_cursor_starts_with(data, "\x28\xb5\x2f\xfd")) {
 		TL_TRY(report_undecodable(reader));
+		reader->output_is_wrong = false;
 		ZSTD_DCtx_reset(reader->zstd, ZSTD_reset_session_only);
 	}
 	if (!reader->zstd_broken)

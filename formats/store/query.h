@@ -40,6 +40,11 @@ static inline int64_t tl_query_integer_or(const struct tl_query *query, int colu
 	return sqlite3_value_type(value) == SQLITE_NULL ? if_null : sqlite3_value_int64(value);
 }
 
+static inline double tl_query_real(const struct tl_query *query, int column)
+{
+	return sqlite3_column_double(query->statement, column);
+}
+
 static inline const char *tl_query_text(const struct tl_query *query, int column)
 {
 	return (const char *)sqlite3_column_text(query->statement, column);

@@ -44,6 +44,9 @@ static const struct object objects[] = {
 		"  unit TEXT,\n"
 		"  frequency INTEGER,\n"
 		"  sample_after INTEGER,\n"
+		"  scale REAL,\n"
+		"  state TEXT,\n"
+		"  count REAL,\n"
 		TOTALS),
 	[TL_TABLE_THREAD] = TABLE("thread", OF_TRACE
 		"  pid INTEGER,\n"
@@ -106,6 +109,19 @@ static const struct object objects[] = {
 		RANGE("sample") ",\n"
 		RANGE("stack_total") ",\n"
 		RANGE("leaf_total") "\n"),
+	[TL_TABLE_COUNTER] = TABLE("counter",
+		"  event_id INTEGER NOT NULL REFERENCES event,\n"
+		"  time INTEGER,\n"
+		"  scope TEXT,\n"
+		"  value REAL,\n"
+		"  running REAL\n"),
+	[TL_TABLE_ATTACHMENT] = TABLE("attachment",
+		"  trace_id INTEGER REFERENCES trace,\n"
+		"  kind TEXT NOT NULL,\n"
+		"  name TEXT NOT NULL,\n"
+		"  offset INTEGER NOT NULL,\n"
+		"  size INTEGER NOT NULL,\n"
+		"  zstd BLOB NOT NULL\n"),
 	[TL_TABLE_EVIDENCE] = TABLE("evidence",
 		"  trace_id INTEGER REFERENCES trace,\n"
 		"  kind TEXT NOT NULL,\n"
@@ -123,8 +139,16 @@ static const struct object objects[] = {
 		"SELECT t.name AS trace, p.key, p.value\n"
 		"FROM property p JOIN trace t ON t.id = p.trace_id"),
 	VIEW("events",
-		"SELECT t.name AS trace, e.id, e.name AS event, e.samples, e.period, e.unit\n"
+		"SELECT t.name AS trace, e.id, e.name AS event, e.samples, e.period, e.unit,\n"
+		"  e.scale, e.state, e.count\n"
 		"FROM event e JOIN trace t ON t.id = e.trace_id"),
+	VIEW("counters",
+		"SELECT t.name AS trace, e.name AS event, c.time / 1e9 AS time, c.scope, c.value, c.running\n"
+		"FROM counter c JOIN event e ON e.id = c.event_id JOIN trace t ON t.id = e.trace_id"),
+	VIEW("logs",
+		"SELECT t.name AS trace, a.name AS file, sum(a.size) AS size\n"
+		"FROM attachment a LEFT JOIN trace t ON t.id = a.trace_id\n"
+		"WHERE a.kind = 'log' GROUP BY 1, 2"),
 	VIEW("modules",
 		"SELECT t.name AS trace, m.name AS module, m.path, m.build_id, m.symbols, m.symbol_file\n"
 		"FROM module m JOIN trace t ON t.id = m.trace_id"),

@@ -5,6 +5,7 @@
 #include "formats/store/bulk.h"
 
 #include <inttypes.h>
+#include <zstd.h>
 
 /* The memory budget of the rollup by stack. At it, the rollup is written and begun anew. */
 enum {
@@ -22,6 +23,9 @@ struct total {
 struct event_total {
 	struct tl_event event;
 	int64_t samples, period;
+	int64_t readings, timed_readings;
+	enum tl_count_state state;
+	double count, running;
 };
 
 struct writer {
@@ -262,6 +266,38 @@ static struct tl_error *add_samples(struct tl_sink *sink, const struct tl_sample
 	return NULL;
 }
 
+static struct tl_error *add_counter(struct tl_sink *sink, const struct tl_counter *counter)
+{
+	struct writer *writer = writer_of(sink);
+	struct event_total *total = &writer->events.items[counter->event - 1];
+	bool counted = counter->state == TL_COUNTED;
+	total->readings++;
+	total->state = TL_MAX(total->state, counter->state);
+	total->count += counted ? counter->value : 0;
+	total->running += counter->running;
+	total->timed_readings += counter->running > 0;
+	return ADD_ROW(writer, TL_TABLE_COUNTER, reference(writer, TL_TABLE_EVENT, counter->event),
+		       unless_negative(counter->time), tl_string(counter->scope),
+		       tl_real_if(counted, counter->value),
+		       tl_real_if(counter->running > 0, counter->running));
+}
+
+static struct tl_error *add_log(struct tl_sink *sink, const struct tl_log_part *part)
+{
+	struct writer *writer = writer_of(sink);
+	size_t room = ZSTD_compressBound(part->size);
+	char *packed = malloc(room);
+	size_t size = packed ? ZSTD_compress(packed, room, part->bytes, part->size, 1) : 0;
+	struct tl_value blob = { .type = TL_BLOB, .size = (uint32_t)size, .bytes = packed };
+	struct tl_error *err = !packed || ZSTD_isError(size)
+				       ? tl_error_nomem()
+				       : ADD_ROW(writer, TL_TABLE_ATTACHMENT, trace_id(writer),
+						 tl_string("log"), tl_string(part->file),
+						 bits(part->offset), bits(part->size), blob);
+	free(packed);
+	return err;
+}
+
 static struct tl_error *add_evidence(struct tl_sink *sink, const struct tl_evidence *evidence)
 {
 	struct writer *writer = writer_of(sink);
@@ -306,11 +342,18 @@ static struct tl_error *end_trace(struct tl_sink *sink, const struct tl_trace_to
 	for (size_t i = 0; i < writer->events.count; i++) {
 		const struct event_total *total = &writer->events.items[i];
 		const struct tl_event *event = &total->event;
+		double scale = total->timed_readings
+				       ? (double)total->timed_readings / total->running
+				       : event->scale;
 		samples += total->samples;
-		TL_TRY(ADD_ROW(writer, TL_TABLE_EVENT, trace_id(writer), tl_string(event->name),
-			       tl_string(event->encoding), tl_string(event->unit),
-			       unless_zero(event->frequency), unless_zero(event->sample_after),
-			       tl_integer(total->samples), tl_integer(total->period)));
+		TL_TRY(ADD_ROW(
+			writer, TL_TABLE_EVENT, trace_id(writer), tl_string(event->name),
+			tl_string(event->encoding), tl_string(event->unit),
+			unless_zero(event->frequency), unless_zero(event->sample_after),
+			tl_real_if(scale > 0, scale),
+			tl_string(total->readings ? tl_count_state_name(total->state) : NULL),
+			tl_real_if(total->state == TL_COUNTED, total->count),
+			tl_integer(total->samples), tl_integer(total->period)));
 	}
 	TL_TRY(ADD_ROW(writer, TL_TABLE_TRACE, tl_string(writer->name), tl_string(writer->format),
 		       tl_boolean(writer->complete), tl_integer(samples), bits(totals->lost),
@@ -341,6 +384,8 @@ struct tl_error *tl_store_writer_create(int fd, const char *name, unsigned detai
 		.location = add_location,
 		.stack = add_stack,
 		.samples = add_samples,
+		.counter = add_counter,
+		.log = add_log,
 		.evidence = add_evidence,
 		.flush = flush,
 		.end_trace = end_trace,

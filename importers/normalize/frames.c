@@ -29,10 +29,10 @@ struct tl_error *tl_frames_push(struct tl_frames *frames, uint32_t location, uin
 		     : NULL;
 }
 
-static struct tl_error *function_for(struct tl_frames *frames, uint32_t module,
+static struct tl_error *function_for(struct tl_frames *frames, const struct tl_place *place,
 				     const struct tl_symbol *symbol, uint32_t *id)
 {
-	uint64_t key[2] = { module, symbol->offset };
+	uint64_t key[2] = { place->module | place->name << 32, symbol->offset };
 	bool added;
 	struct tl_function_entry *entry = tl_map_intern(&frames->functions, key, &added);
 	if (!entry)
@@ -44,7 +44,7 @@ static struct tl_error *function_for(struct tl_frames *frames, uint32_t module,
 	bool mangled = tl_demangle(symbol->name, &demangled);
 	struct tl_function function = {
 		.id = *id,
-		.module = module,
+		.module = place->module,
 		.name = mangled ? demangled.text : symbol->name,
 		.symbol = mangled ? symbol->name : NULL,
 		.offset = symbol->offset,
@@ -65,14 +65,19 @@ static struct tl_error *name_module(struct tl_frames *frames, uint32_t module, u
 	}
 	for (uint32_t at = first; at;) {
 		uint32_t *link = &links[at - 1];
+		const struct tl_place *place = &frames->locations.items[at - 1].key;
+		const struct tl_symbol recorded = { .name = tl_names_text(&frames->recorded_names,
+									  (uint32_t)place->name) };
 		const struct tl_symbol *symbol =
-			binary->symtab ? tl_symtab_find(binary->symtab,
-							frames->locations.items[at - 1].key.offset)
-				       : NULL;
+			place->name	 ? &recorded
+			: binary->symtab ? tl_symtab_find(binary->symtab, place->offset)
+					 : NULL;
+		if (place->name && !binary->symbol_file)
+			binary->symbols = TL_SYMBOLS_VERIFIED;
 		at = *link;
 		*link = 0;
 		if (symbol)
-			TL_TRY(function_for(frames, module, symbol, link));
+			TL_TRY(function_for(frames, place, symbol, link));
 	}
 	if (binary->symtab && binary->symbol_file && frames->cached_symbols > MAX_CACHED_SYMBOLS) {
 		frames->cached_symbols -= binary->symtab->symbols.count;
@@ -145,4 +150,5 @@ void tl_frames_free(struct tl_frames *frames)
 	tl_map_free(&frames->locations);
 	tl_map_free(&frames->stacks);
 	tl_map_free(&frames->functions);
+	tl_names_free(&frames->recorded_names);
 }

@@ -8,6 +8,7 @@ struct tl_place {
 	uint64_t offset;
 	uint32_t module;
 	int32_t pid;
+	uint64_t name; /* in `recorded_names`, if the recording itself names the function */
 };
 
 struct tl_location_entry {
@@ -19,7 +20,7 @@ struct tl_stack_entry {
 };
 
 struct tl_function_entry {
-	uint64_t key[2]; /* module and offset */
+	uint64_t key[2]; /* module and recorded name; offset */
 };
 
 struct tl_frames {
@@ -28,6 +29,7 @@ struct tl_frames {
 	struct tl_modules *modules;
 	struct tl_locator *locator;
 
+	struct tl_names recorded_names;
 	TL_MAP(struct tl_location_entry) locations;
 	TL_MAP(struct tl_stack_entry) stacks;
 	TL_MAP(struct tl_function_entry) functions;

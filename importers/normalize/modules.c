@@ -63,6 +63,16 @@ struct tl_error *tl_modules_send(const struct tl_modules *modules, struct tl_sin
 	return NULL;
 }
 
+bool tl_modules_have_hidden_kernel(const struct tl_modules *modules)
+{
+	for (uint32_t id = 1; id <= modules->entries.count; id++) {
+		const struct tl_binary *binary = tl_modules_binary(modules, id);
+		if (binary->kind == TL_BINARY_KERNEL && !binary->guest && !binary->anchor_address)
+			return true;
+	}
+	return false;
+}
+
 void tl_modules_free(struct tl_modules *modules)
 {
 	for (uint32_t id = 1; id <= modules->entries.count; id++)

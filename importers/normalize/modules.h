@@ -26,6 +26,8 @@ struct tl_modules {
 struct tl_error *tl_modules_intern(struct tl_modules *modules, const struct tl_binary *binary,
 				   uint32_t *id);
 struct tl_error *tl_modules_send(const struct tl_modules *modules, struct tl_sink *sink);
+/* Whether the recorder was not allowed to see where the kernel lies. */
+bool tl_modules_have_hidden_kernel(const struct tl_modules *modules);
 void tl_modules_free(struct tl_modules *modules);
 
 static inline struct tl_binary *tl_modules_binary(const struct tl_modules *modules, uint32_t id)

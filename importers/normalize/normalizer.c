@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 
 /* No counter is wider than 48 bits. */
 #define MAX_PERIOD ((uint64_t)1 << 48)
@@ -47,8 +48,10 @@ struct tl_error *tl_normalizer_create(struct tl_sink *sink, struct tl_locator *l
 
 struct tl_error *tl_normalizer_event(struct tl_normalizer *normalizer, struct tl_event *event)
 {
-	TL_TRY(tl_vec_push(&normalizer->event_periods, 0));
-	event->id = (uint32_t)normalizer->event_periods.count;
+	TL_TRY(tl_vec_push(
+		&normalizer->events,
+		(struct tl_event_scale){ .scale = event->scale > 1 ? event->scale : 0 }));
+	event->id = (uint32_t)normalizer->events.count;
 	return normalizer->sink->event(normalizer->sink, event);
 }
 
@@ -76,7 +79,9 @@ static struct tl_error *identify_thread(struct tl_normalizer *normalizer,
 		.id = thread->id,
 		.pid = thread->pid,
 		.tid = thread->tid,
-		.name = tl_names_text(&normalizer->history.names, thread->moment.name),
+		.name = tl_names_text(&normalizer->history.names,
+				      thread->moment.name ? thread->moment.name
+							  : thread->moment.process_name),
 		.process_name =
 			tl_names_text(&normalizer->history.names, thread->moment.process_name),
 	};
@@ -100,6 +105,22 @@ static struct tl_error *look_up_thread(struct tl_normalizer *normalizer,
 							    : NULL;
 }
 
+static uint32_t recorded_name(const struct tl_normalizer *normalizer, enum tl_mode mode,
+			      uint64_t address, uint32_t module)
+{
+	const struct tl_known_address *known = tl_map_find(&normalizer->known_addresses, &address);
+	if (!known || mode == TL_MODE_KERNEL)
+		return known ? known->function : 0;
+	/* Another process may have something else at this address. */
+	const char *expected = tl_names_text(&normalizer->frames.recorded_names, known->module);
+	return mode == TL_MODE_USER && expected &&
+			       strcasecmp(expected,
+					  tl_modules_binary(&normalizer->modules, module)->name) ==
+				       0
+		       ? known->function
+		       : 0;
+}
+
 /* The mode picks the maps, even where skid gave the sample an address of the other side. */
 static struct tl_error *locate(struct tl_normalizer *normalizer,
 			       const struct tl_recent_thread *thread, enum tl_mode mode,
@@ -120,6 +141,7 @@ static struct tl_error *locate(struct tl_normalizer *normalizer,
 		place.offset = address - region->first + region->offset;
 	else if (mode != TL_MODE_KERNEL)
 		place.pid = thread->pid;
+	place.name = recorded_name(normalizer, mode, address, place.module);
 	return tl_frames_location(&normalizer->frames, &place, location);
 }
 
@@ -275,25 +297,55 @@ static struct tl_error *set_aside(struct tl_normalizer *normalizer,
 	return NULL;
 }
 
+static inline struct tl_sample convert(struct tl_normalizer *normalizer,
+				       const struct tl_recent_thread *thread,
+				       const struct tl_raw_sample *raw)
+{
+	struct tl_event_scale *event = &normalizer->events.items[raw->event - 1];
+	uint64_t period = raw->period;
+	if (event->scale != 0)
+		period = (uint64_t)TL_MIN((double)period * event->scale + 0.5,
+					  (double)MAX_PERIOD_SUM);
+	if (period > MAX_PERIOD || event->sum > MAX_PERIOD_SUM) {
+		normalizer->absurd_periods++;
+		period = 0;
+	}
+	event->sum += period;
+	return (struct tl_sample){
+		.time = tl_clock_time(&normalizer->clock, raw->stamp),
+		.period = period,
+		.event = raw->event,
+		.thread = thread->id,
+		.cpu = (int16_t)raw->cpu,
+		.mode = (uint8_t)raw->mode,
+	};
+}
+
 struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 				      const struct tl_raw_sample *raw)
 {
 	const struct tl_recent_thread *thread;
 	TL_TRY(find_thread(normalizer, raw, &thread));
 	TL_TRY(set_aside(normalizer, thread, raw));
-	uint64_t *sum = &normalizer->event_periods.items[raw->event - 1];
-	bool absurd = raw->period > MAX_PERIOD || *sum > MAX_PERIOD_SUM;
-	normalizer->absurd_periods += absurd;
-	*sum += absurd ? 0 : raw->period;
-	normalizer->batch[normalizer->batched++] = (struct tl_sample){
-		.time = tl_clock_time(&normalizer->clock, raw->stamp),
-		.period = absurd ? 0 : raw->period,
-		.event = raw->event,
-		.thread = thread->id,
-		.cpu = (int16_t)raw->cpu,
-		.mode = (uint8_t)raw->mode,
-	};
+	normalizer->batch[normalizer->batched++] = convert(normalizer, thread, raw);
 	return normalizer->batched == TL_SAMPLE_BATCH ? send_batch(normalizer) : NULL;
+}
+
+struct tl_error *tl_normalizer_placed_sample(struct tl_normalizer *normalizer,
+					     const struct tl_raw_sample *raw,
+					     const struct tl_place *places, size_t count)
+{
+	const struct tl_recent_thread *thread;
+	TL_TRY(find_thread(normalizer, raw, &thread));
+	struct tl_sample sample = convert(normalizer, thread, raw);
+	for (size_t i = normalizer->sink->detail & TL_DETAIL_CALLERS ? count : 1; i-- > 0;) {
+		uint32_t location;
+		TL_TRY(tl_frames_location(&normalizer->frames, &places[i], &location));
+		TL_TRY(tl_frames_push(&normalizer->frames, location, &sample.stack));
+	}
+	TL_TRY(normalizer->sink->samples(normalizer->sink, &sample, 1));
+	return tl_frames_are_full(&normalizer->frames) ? tl_frames_flush(&normalizer->frames)
+						       : NULL;
 }
 
 static struct tl_error *report_absurd(struct tl_sink *sink, const char *file, uint64_t count,
@@ -318,6 +370,8 @@ struct tl_error *tl_normalizer_finish(struct tl_normalizer *normalizer, const ch
 	TL_TRY(tl_modules_send(&normalizer->modules, sink));
 	TL_TRY(report_absurd(sink, file, normalizer->absurd_periods, "a period"));
 	TL_TRY(report_absurd(sink, file, tl_clock_outliers(&normalizer->clock), "a time"));
+	if (tl_modules_have_hidden_kernel(&normalizer->modules))
+		TL_TRY(sink->property(sink, "kernel.addresses", "hidden"));
 	if (normalizer->clock.clusters->count) {
 		char origin[24];
 		snprintf(origin, sizeof origin, "%" PRIu64, normalizer->clock.clusters->first);
@@ -335,7 +389,8 @@ void tl_normalizer_destroy(struct tl_normalizer *normalizer)
 	tl_history_free(&normalizer->history);
 	tl_modules_free(&normalizer->modules);
 	tl_frames_free(&normalizer->frames);
-	tl_vec_free(&normalizer->event_periods);
+	tl_vec_free(&normalizer->events);
+	tl_map_free(&normalizer->known_addresses);
 	tl_map_free(&normalizer->threads);
 	tl_vec_free(&normalizer->callers);
 	tl_vec_free(&normalizer->chains);

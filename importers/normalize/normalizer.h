@@ -46,16 +46,28 @@ struct tl_waiting_sample {
 	uint32_t chain_start, chain_length; /* in `chains` */
 };
 
+/* The recorder's own name for the function at an address. */
+struct tl_known_address {
+	uint64_t key;
+	uint32_t function, module; /* in `frames.recorded_names`; the module may be 0 */
+};
+
+struct tl_event_scale {
+	double scale; /* 0 if the periods stay as they are */
+	uint64_t sum; /* of the periods, to keep it from overflowing */
+};
+
 struct tl_normalizer {
 	struct tl_history history;
 	struct tl_modules modules;
 	struct tl_clock clock;
+	TL_MAP(struct tl_known_address) known_addresses;
 	bool big_endian_chains;
 
 	struct tl_sink *sink;
 	struct tl_frames frames;
 	uint32_t unknown_module;
-	TL_VEC(uint64_t) event_periods; /* summed, to keep them from overflowing */
+	TL_VEC(struct tl_event_scale) events;
 	uint64_t absurd_periods;
 	TL_MAP(struct tl_thread_entry) threads;
 	struct tl_recent_thread recent[TL_RECENT_THREADS];
@@ -69,11 +81,15 @@ struct tl_normalizer {
 
 struct tl_error *tl_normalizer_create(struct tl_sink *sink, struct tl_locator *locator,
 				      struct tl_normalizer **result);
-/* Gives the event the next id, and sends it. The sink's trace has begun by now. */
+/* Gives the event the next id, and sends it. Its samples' periods get multiplied by its scale. */
 struct tl_error *tl_normalizer_event(struct tl_normalizer *normalizer, struct tl_event *event);
 struct tl_error *tl_normalizer_start(struct tl_normalizer *normalizer);
 struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 				      const struct tl_raw_sample *raw);
+/* For a sample that comes with its frames, innermost first. Not to be mixed with the above. */
+struct tl_error *tl_normalizer_placed_sample(struct tl_normalizer *normalizer,
+					     const struct tl_raw_sample *raw,
+					     const struct tl_place *places, size_t count);
 /* Ends the sink's trace. `file` is what evidence of absurd values is about. */
 struct tl_error *tl_normalizer_finish(struct tl_normalizer *normalizer, const char *file,
 				      uint64_t lost);

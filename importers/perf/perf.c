@@ -1,42 +1,350 @@
 #include "importers/perf/perf.h"
 
-#include "importers/perf/recording.h"
+#include "formats/perf/stream.h"
+#include "importers/perf/sideband.h"
+#include "importers/perf/tally.h"
+#include "importers/upload/directory.h"
 
-static struct tl_error *send_trace(struct tl_perf_recording *recording, const char *name,
-				   struct tl_arena *strings)
+#include <inttypes.h>
+
+struct running_total {
+	uint64_t key[2]; /* id and tid */
+	uint64_t value;
+	uint64_t fallen_to; /* + 1, if the last reading was lower */
+};
+
+struct recording {
+	struct tl_raw *raw;
+	struct tl_perf_file file;
+	TL_VEC(const struct tl_file *) parts; /* the main file is first */
+	struct tl_perf_tally tally;
+
+	const struct tl_file *part; /* being read */
+	uint64_t records; /* read in this pass: the order of a recording without time stamps */
+	uint64_t fallen_totals;
+	bool in_time_order, expects_kernel;
+	TL_MAP(struct running_total) totals;
+};
+
+/* `perf record --threads` says so in its header. VTune does not, but its parts are compressed. */
+static struct tl_error *continues(const struct recording *recording, const struct tl_file *sibling,
+				  bool *yes)
 {
-	struct tl_sink *sink = recording->import->sink;
-	TL_TRY(tl_perf_recording_survey(recording));
-	/* `perf record --threads` writes a directory, and that is what its user calls the trace. */
-	bool is_directory = recording->file.in_directory && tl_ends_with(name, "/data");
-	const char *trace_name =
-		tl_arena_copy_n(strings, name, strlen(name) - (is_directory ? strlen("/data") : 0));
-	TL_TRY(tl_arena_check(strings));
-	TL_TRY(sink->begin_trace(sink, trace_name, "perf"));
-	TL_TRY(tl_perf_recording_send_properties(recording));
-	for (size_t i = 0; i < recording->event_ids.count; i++) {
-		struct tl_event event;
-		TL_TRY(tl_perf_recording_describe(recording, i, strings, &event));
-		TL_TRY(tl_normalizer_event(recording->normalizer, &event));
-		recording->event_ids.items[i] = event.id;
+	unsigned char bytes[TL_PERF_RECORD_HEADER];
+	size_t got;
+	TL_TRY(tl_file_head(sibling, bytes, sizeof bytes, &got));
+	struct tl_cursor head = tl_cursor_over(bytes, got, recording->file.big_endian);
+	*yes = !tl_perf_probe(head) && (recording->file.in_directory || !got ||
+					tl_perf_type_is_known(tl_peek_u32(head, 0)));
+	return NULL;
+}
+
+static struct tl_error *claim_parts(struct recording *recording, const struct tl_file *main)
+{
+	struct tl_file_range siblings =
+		tl_upload_with_prefix(recording->raw->import->upload, main->name);
+	TL_TRY(tl_vec_push(&recording->parts, main));
+	for (struct tl_file *sibling = siblings.first; sibling != siblings.end; sibling++) {
+		bool belongs = false;
+		if (!sibling->claimed && tl_is_numbered_sibling(sibling->name, main->name))
+			TL_TRY(continues(recording, sibling, &belongs));
+		sibling->claimed |= belongs;
+		if (belongs)
+			TL_TRY(tl_vec_push(&recording->parts, sibling));
 	}
-	TL_TRY(tl_normalizer_start(recording->normalizer));
-	TL_TRY(tl_perf_recording_send_samples(recording));
-	return tl_normalizer_finish(recording->normalizer, name,
-				    tl_perf_tally_lost(&recording->tally));
+	return NULL;
 }
 
-struct tl_error *tl_perf_import(struct tl_import *import, struct tl_file *file)
+static struct tl_error *open_recording(struct recording *recording)
 {
-	struct tl_normalizer *normalizer;
-	TL_TRY(tl_normalizer_create(import->sink, import->locator, &normalizer));
-	struct tl_perf_recording recording;
-	struct tl_arena strings = { 0 };
-	struct tl_error *err = tl_perf_recording_open(&recording, import, file, normalizer);
-	if (!err)
-		err = send_trace(&recording, file->name, &strings);
-	tl_arena_free(&strings);
-	tl_perf_recording_free(&recording);
-	tl_normalizer_destroy(normalizer);
-	return err;
+	struct tl_source source;
+	TL_TRY(tl_file_open(recording->raw->file, &source));
+	struct tl_error *err = tl_perf_file_read(&source, &recording->file);
+	tl_source_close(&source);
+	TL_TRY(err);
+	TL_TRY(tl_vec_resize(&recording->raw->events, recording->file.events.attrs.count));
+	return claim_parts(recording, recording->raw->file);
 }
+
+static struct tl_error *read_parts(struct recording *recording, struct tl_perf_visitor visitor,
+				   bool second_pass)
+{
+	const struct tl_perf_file *file = &recording->file;
+	uint64_t size = 0;
+	for (size_t i = 0; i < recording->parts.count; i++)
+		size += recording->parts.items[i]->bytes.size;
+	struct tl_perf_stream stream = {
+		.big_endian = file->big_endian,
+		.piped = file->piped,
+		.events = &file->events,
+		.visitor = visitor,
+		.progress = recording->raw->import->progress,
+		.activity = "reading",
+		/* The first pass is about a quarter of the work. */
+		.work_before = second_pass ? size / 3 : 0,
+		.work_total = second_pass ? size + size / 3 : 4 * size,
+	};
+	recording->records = 0;
+	for (size_t i = 0; i < recording->parts.count; i++) {
+		struct tl_source source;
+		recording->part = recording->parts.items[i];
+		TL_TRY(tl_file_open(recording->part, &source));
+		stream.source = &source;
+		stream.start = i ? 0 : file->data_start;
+		stream.end = i ? recording->part->bytes.size : file->data_end;
+		struct tl_error *err = tl_perf_stream_read(&stream);
+		tl_source_close(&source);
+		TL_TRY(err);
+		stream.work_before += recording->part->bytes.size;
+	}
+	return NULL;
+}
+
+/* Unless every record has a time stamp, the file's order is the only one there is. */
+static bool has_time_order(const struct tl_perf_events *events)
+{
+	const struct tl_perf_attr *first = events->attrs.items;
+	return !first || (first->sample_id_all && first->sample_type & TL_PERF_HAS_TIME);
+}
+
+/* Lets the running kernel's symbols load while the records are read. */
+static struct tl_error *expect_kernel(struct recording *recording)
+{
+	const struct tl_modules *modules = &recording->raw->normalizer->modules;
+	if (!modules->entries.count || !(recording->raw->import->sink->detail & TL_DETAIL_NAMES))
+		return NULL;
+	struct tl_binary newest = *tl_modules_binary(modules, modules->entries.count);
+	if (newest.kind != TL_BINARY_KERNEL)
+		return NULL;
+	recording->expects_kernel = true;
+	tl_perf_find_kernel_build_id(&recording->file.metadata, &newest);
+	return tl_locator_expect_kernel(recording->raw->import->locator, &newest);
+}
+
+static struct tl_raw_event *event_of(const struct recording *recording,
+				     const struct tl_perf_attr *attr)
+{
+	return &recording->raw->events.items[attr - recording->file.events.attrs.items];
+}
+
+static struct tl_error *survey_record(void *context, const struct tl_perf_record *record)
+{
+	struct recording *recording = context;
+	recording->records++;
+	if (record->type == TL_PERF_SAMPLE) {
+		event_of(recording, record->sample.attr)->samples++;
+		tl_clock_observe(&recording->raw->normalizer->clock, record->sample.time);
+		return NULL;
+	}
+	if (record->type >= TL_PERF_ATTR) {
+		TL_TRY(tl_perf_file_add_record(&recording->file, record));
+		return tl_vec_resize(&recording->raw->events, recording->file.events.attrs.count);
+	}
+	const struct tl_perf_events *events = &recording->file.events;
+	TL_TRY(tl_perf_note_change(recording->raw->normalizer, record,
+				   has_time_order(events) ? tl_perf_record_time(events, record)
+							  : recording->records));
+	return recording->expects_kernel ? NULL : expect_kernel(recording);
+}
+
+static struct tl_error *ignore_damage(void *context, const struct tl_perf_damage *damage)
+{
+	return NULL;
+}
+
+static struct tl_error *add_facts(const struct recording *recording, struct tl_facts *facts)
+{
+	static const char *const clocks[] = { [0] = "realtime",
+					      [1] = "monotonic",
+					      [4] = "monotonic-raw",
+					      [7] = "boottime",
+					      [11] = "tai" };
+	const struct tl_perf_metadata *metadata = &recording->file.metadata;
+	/* Inside a VTune result, the version is that of a perf which the user never saw. */
+	bool own = !tl_facts_find(facts, "tool.name");
+	TL_TRY(tl_facts_add(facts, "tool.name", "perf"));
+	for (size_t i = 0; i < metadata->properties.count; i++)
+		if (own || strcmp(metadata->properties.items[i].key, "tool.version") != 0)
+			TL_TRY(tl_facts_add(facts, metadata->properties.items[i].key,
+					    metadata->properties.items[i].value));
+	size_t clock = (size_t)recording->file.events.attrs.items->clock;
+	return tl_facts_add(facts, "time.clock",
+			    clock < TL_COUNT(clocks) && clocks[clock] ? clocks[clock] : "perf");
+}
+
+static struct tl_error *describe(const struct tl_perf_attr *attr, struct tl_arena *strings,
+				 struct tl_event *event)
+{
+	struct tl_text derived = { 0 };
+	tl_perf_attr_derive_name(attr, &derived);
+	*event = (struct tl_event){
+		.name = attr->name ? attr->name : tl_arena_copy(strings, tl_text_string(&derived)),
+		.encoding = tl_arena_format(strings,
+					    "type=%" PRIu32 ",config=0x%" PRIx64
+					    ",config1=0x%" PRIx64 ",precise=%u",
+					    attr->type, attr->config, attr->config1, attr->precise),
+		.unit = attr->type == TL_PERF_SOFTWARE && attr->config <= 1 ? "ns" : NULL,
+		.frequency = attr->by_frequency ? attr->rate : 0,
+		.sample_after = attr->by_frequency ? 0 : attr->rate,
+	};
+	strings->failed |= derived.failed;
+	tl_text_free(&derived);
+	return tl_arena_check(strings);
+}
+
+static struct tl_error *survey(struct tl_raw *raw, struct tl_facts *facts)
+{
+	struct recording *recording = raw->state = calloc(1, sizeof *recording);
+	if (!recording)
+		return tl_error_nomem();
+	*recording = (struct recording){ .raw = raw, .tally.damage.sink = raw->import->sink };
+	struct tl_perf_file *file = &recording->file;
+	TL_TRY(open_recording(recording));
+	/* perf never names the idle task. */
+	TL_TRY(tl_history_name(&raw->normalizer->history, 0, 0, "swapper"));
+	TL_TRY(read_parts(recording,
+			  (struct tl_perf_visitor){ survey_record, ignore_damage, recording },
+			  false));
+	TL_TRY(tl_perf_metadata_describe_events(&file->metadata, &file->events));
+	if (!file->events.attrs.count)
+		return tl_error_new(TL_E_CORRUPT,
+				    "a perf.data stream that describes no event, and no sample can "
+				    "be read without one; ask for the file again");
+	recording->in_time_order = has_time_order(&file->events);
+	TL_TRY(tl_vec_resize(&raw->events, file->events.attrs.count));
+	for (size_t i = 0; i < raw->events.count; i++)
+		TL_TRY(describe(&file->events.attrs.items[i], &raw->strings,
+				&raw->events.items[i].event));
+	/* `perf record --threads` writes a directory, and that is what its user calls the trace. */
+	if (file->in_directory && tl_ends_with(raw->file->name, "/data"))
+		raw->trace_name = tl_arena_copy_n(&raw->strings, raw->file->name,
+						  strlen(raw->file->name) - strlen("/data"));
+	TL_TRY(tl_arena_check(&raw->strings));
+	TL_TRY(tl_perf_assign_build_ids(&raw->normalizer->modules, &file->metadata));
+	return add_facts(recording, facts);
+}
+
+/* A total that falls is damaged, or was reset. The next reading tells which. */
+static bool advance_total(struct running_total *total, uint64_t value, uint64_t *period)
+{
+	if (value < total->value && total->fallen_to && value >= total->fallen_to - 1)
+		total->value = total->fallen_to - 1;
+	total->fallen_to = value < total->value ? value + 1 : 0;
+	*period = total->fallen_to ? 0 : value - total->value;
+	total->value += *period;
+	return !total->fallen_to;
+}
+
+/* A leader's sample carries the group's running totals: each member that advanced has a sample. */
+static struct tl_error *send_group(struct recording *recording, const struct tl_perf_sample *sample,
+				   struct tl_raw_sample *raw)
+{
+	struct tl_perf_totals totals = tl_perf_totals_of(sample);
+	/* Each CPU has its own id, and an inherited event counts each thread apart. */
+	uint64_t key[2] = { sample->id, sample->attr->inherit ? (uint64_t)sample->tid : 0 }, value;
+	while (tl_perf_totals_next(&totals, &value, &key[0])) {
+		const struct tl_perf_attr *member =
+			tl_perf_event_with_id(&recording->file.events, key[0]);
+		if (!member)
+			continue;
+		struct running_total *last = tl_map_intern(&recording->totals, key, NULL);
+		if (!last)
+			return tl_error_nomem();
+		bool rose = advance_total(last, value, &raw->period);
+		recording->fallen_totals += !rose;
+		raw->event = event_of(recording, member)->event.id;
+		if (raw->period || !rose)
+			TL_TRY(tl_normalizer_sample(recording->raw->normalizer, raw));
+	}
+	return NULL;
+}
+
+static struct tl_error *send_record(void *context, const struct tl_perf_record *record)
+{
+	struct recording *recording = context;
+	const struct tl_perf_sample *sample = &record->sample;
+	recording->records++;
+	if (record->type != TL_PERF_SAMPLE)
+		return tl_perf_tally_record(&recording->tally, recording->part->name, record,
+					    &recording->raw->normalizer->clock,
+					    tl_perf_record_time(&recording->file.events, record));
+	struct tl_raw_sample raw = {
+		.stamp = sample->time,
+		.position = !recording->in_time_order ? recording->records
+			    : sample->time	      ? sample->time
+						      : UINT64_MAX,
+		.ip = sample->ip,
+		.period = sample->period,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.cpu = sample->cpu,
+		.event = event_of(recording, sample->attr)->event.id,
+		.mode = record->misc & TL_PERF_MISC_MODE,
+		.chain = sample->chain,
+		.chain_length = sample->chain_length,
+	};
+	if (sample->totals.left && sample->attr->read_format & TL_PERF_READ_ID)
+		return send_group(recording, sample, &raw);
+	return tl_normalizer_sample(recording->raw->normalizer, &raw);
+}
+
+static struct tl_error *send_damage(void *context, const struct tl_perf_damage *damage)
+{
+	struct recording *recording = context;
+	uint64_t size = recording->part->bytes.size,
+		 end = recording->part == recording->parts.items[0] ? recording->file.data_end : 0;
+	return tl_perf_tally_damage(&recording->tally, recording->part->name, damage,
+				    end > size ? end - size : 0);
+}
+
+static bool lacks_a_part(const struct recording *recording)
+{
+	for (size_t i = 1; i < recording->parts.count; i++)
+		if (strtoull(strrchr(recording->parts.items[i]->name, '.') + 1, NULL, 10) >=
+		    recording->parts.count - 1)
+			return true;
+	return false;
+}
+
+static struct tl_error *send_samples(struct tl_raw *raw)
+{
+	struct recording *recording = raw->state;
+	raw->normalizer->big_endian_chains = recording->file.big_endian;
+	const struct tl_file *main = recording->parts.items[0];
+	struct tl_damage_log *log = &recording->tally.damage;
+	TL_TRY(read_parts(recording,
+			  (struct tl_perf_visitor){ send_record, send_damage, recording }, true));
+	if (recording->file.in_directory && recording->parts.count == 1 &&
+	    !recording->raw->normalizer->clock.clusters->count)
+		TL_TRY(tl_damage_add(log, TL_EVIDENCE_TRUNCATED, main->name, 0, 0,
+				     "its samples are in numbered files beside it, which are "
+				     "missing; ask for the whole directory"));
+	if (recording->file.in_directory && lacks_a_part(recording))
+		TL_TRY(tl_damage_add(log, TL_EVIDENCE_TRUNCATED, main->name, 0, 0,
+				     "some of the numbered files beside it are missing; ask for "
+				     "the whole directory"));
+	if (recording->fallen_totals)
+		TL_TRY(tl_damage_add(log, TL_EVIDENCE_CORRUPT, main->name, 0, 0,
+				     "%" PRIu64 " of the samples are kept without a period, "
+						"because their group's running total fell",
+				     recording->fallen_totals));
+	if (recording->file.events.attrs.count > 1 && !recording->file.events.id_offset)
+		TL_TRY(tl_damage_add(log, TL_EVIDENCE_CORRUPT, main->name, 0, 0,
+				     "the samples do not say which event they belong to, and are "
+				     "counted for the first"));
+	raw->lost = tl_perf_tally_lost(&recording->tally);
+	return tl_perf_tally_finish(&recording->tally, main->name, &recording->file,
+				    main->bytes.size);
+}
+
+static void free_state(void *state)
+{
+	struct recording *recording = state;
+	tl_perf_file_free(&recording->file);
+	tl_vec_free(&recording->parts);
+	tl_map_free(&recording->totals);
+	free(recording);
+}
+
+const struct tl_raw_format tl_perf_format = { "perf", tl_perf_probe, survey, send_samples,
+					      free_state };

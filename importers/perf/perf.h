@@ -1,6 +1,6 @@
-/* The importer of a perf.data file that is a trace by itself. */
+/* perf.data, with any numbered files that continue it. */
 #pragma once
 
-#include "importers/importer.h"
+#include "importers/raw.h"
 
-struct tl_error *tl_perf_import(struct tl_import *import, struct tl_file *file);
+extern const struct tl_raw_format tl_perf_format;

@@ -71,9 +71,9 @@ struct tl_error *tl_perf_tally_damage(struct tl_perf_tally *tally, const char *n
 {
 	struct tl_damage_log *log = &tally->damage;
 	uint64_t offset = damage->offset, size = damage->size;
+	const char *within = damage->decompressed ? " of the decompressed records" : "";
 	char place[80];
-	snprintf(place, sizeof place, "offset %" PRIu64 "%s", offset,
-		 damage->decompressed ? " of the decompressed records" : "");
+	snprintf(place, sizeof place, "offset %" PRIu64 "%s", offset, within);
 	switch (damage->kind) {
 	case TL_PERF_CUT:
 		if (missing)
@@ -85,19 +85,22 @@ struct tl_error *tl_perf_tally_damage(struct tl_perf_tally *tally, const char *n
 		return tl_damage_add(log, TL_EVIDENCE_TRUNCATED, name, offset, size,
 				     "cut short inside the record at %s", place);
 	case TL_PERF_GARBAGE:
-		return tl_damage_add(log, TL_EVIDENCE_CORRUPT, name, offset, size,
-				     "skipped %s of unreadable data at %s", tl_byte_size(size).text,
-				     place);
+		return tl_damage_add_skipped(log, name, offset, size, within);
 	case TL_PERF_WRONG_SIZE:
 		return tl_damage_add(
 			log, TL_EVIDENCE_CORRUPT, name, offset, 2,
-			"the sample at %s states a wrong size, and was read all the same", place);
+			"the record at %s states a wrong size, and was read all the same", place);
 	case TL_PERF_BROKEN_TAIL:
 		return tl_damage_add(log, TL_EVIDENCE_CORRUPT, name, offset, size,
 				     "the sample at %s has an absurd length in it, and was kept "
 				     "without its callers",
 				     place);
 	case TL_PERF_UNDECODABLE:
+		if (damage->decompressed)
+			return tl_damage_add(log, TL_EVIDENCE_CORRUPT, name, 0, 0,
+					     "the compressed records are damaged from %s, and all "
+					     "that follows was skipped",
+					     place);
 		return tl_damage_add(log, TL_EVIDENCE_CORRUPT, name, offset, size,
 				     "skipped %s of compressed records at %s, which cannot be "
 				     "decoded past the damage",
@@ -111,9 +114,10 @@ static struct tl_error *tally_structure(struct tl_damage_log *log, const char *n
 					const struct tl_perf_file *file, uint64_t file_size)
 {
 	if (file->unfinished)
-		TL_TRY(tl_damage_add(log, TL_EVIDENCE_UNFINISHED, name, 0, 0,
-				     "the recorder was killed: the samples were read, but build "
-				     "ids and the description of the machine are missing"));
+		TL_TRY(tl_damage_add(
+			log, TL_EVIDENCE_UNFINISHED, name, 0, 0,
+			"the recorder was killed: its records were read to the end, but build "
+			"ids and the description of the machine are missing"));
 	if (file->attrs_damaged)
 		TL_TRY(tl_damage_add(log, TL_EVIDENCE_CORRUPT, name, 0, 0,
 				     "the list of events is damaged"));

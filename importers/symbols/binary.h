@@ -9,7 +9,9 @@ enum tl_binary_kind {
 	TL_BINARY_ANONYMOUS, /* no file backs it, so its addresses mean something in one process
 				only */
 	TL_BINARY_FILE,
-	TL_BINARY_KERNEL, /* offsets count from the anchor symbol */
+	TL_BINARY_CODE_ONLY, /* a file whose offsets count from the start of its mapped code */
+	TL_BINARY_OPAQUE,    /* its offsets cannot be matched to any file */
+	TL_BINARY_KERNEL,    /* offsets count from the anchor symbol */
 	TL_BINARY_KERNEL_MODULE,
 	TL_BINARY_GENERATED, /* one function of the binary's name, such as a BPF program */
 };
@@ -28,7 +30,7 @@ struct tl_binary {
 	struct tl_file_identity identity;
 	const char *anchor;
 	uint64_t anchor_address; /* 0 if it was hidden */
-	uint64_t size;		 /* of a kernel's or generated function's mapping */
+	uint64_t size;		 /* of its mapping; 0 for a plain file */
 
 	/* Filled in when its names are first needed. */
 	enum tl_symbols symbols;

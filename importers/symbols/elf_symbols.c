@@ -81,6 +81,21 @@ static struct tl_error *add_symbol(const struct reader *reader, GElf_Sym entry)
 	return tl_vec_push(&reader->symtab->symbols, symbol);
 }
 
+/* A mapping of unknown offset must have the size of the code segment, which then places it. */
+static bool find_code_offset(const struct tl_elf *code, uint64_t mapped_size, uint64_t *offset)
+{
+	const uint64_t page = 4096;
+	for (size_t i = 0; i < code->segment_count; i++) {
+		const GElf_Phdr *segment = &code->segments[i];
+		*offset = segment->p_offset & ~(page - 1);
+		if (segment->p_flags & PF_X &&
+		    (segment->p_offset + segment->p_filesz - *offset + page - 1) / page ==
+			    (mapped_size + page - 1) / page)
+			return true;
+	}
+	return false;
+}
+
 struct tl_error *tl_elf_read_symbols(struct tl_symtab *symtab, const struct tl_elf *code,
 				     const struct tl_binary *binary)
 {
@@ -97,9 +112,15 @@ struct tl_error *tl_elf_read_symbols(struct tl_symtab *symtab, const struct tl_e
 	reader.strings = header.sh_link;
 	if (binary->kind == TL_BINARY_KERNEL && !(binary->anchor_address && find_anchor(&reader)))
 		return NULL;
+	uint64_t bias = 0;
+	if (binary->kind == TL_BINARY_CODE_ONLY && !find_code_offset(code, binary->size, &bias))
+		return NULL;
 	GElf_Sym entry;
 	for (int i = 0; gelf_getsym(reader.entries, i, &entry); i++)
 		TL_TRY(add_symbol(&reader, entry));
 	tl_symtab_seal(symtab);
-	return binary->kind == TL_BINARY_FILE ? tl_plt_add_symbols(symtab, code) : NULL;
+	if (binary->kind == TL_BINARY_FILE || binary->kind == TL_BINARY_CODE_ONLY)
+		TL_TRY(tl_plt_add_symbols(symtab, code));
+	symtab->bias = bias;
+	return NULL;
 }

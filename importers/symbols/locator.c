@@ -109,7 +109,8 @@ static struct tl_error *find_code(struct search *search)
 	if (!binary->build_id.size)
 		return open_shelved(namesake, &search->code);
 	search->saw_other_build |= namesake != NULL;
-	return open_by_build_id(search, getenv("HOME"), ".debug", "/elf", &binary->build_id,
+	return open_by_build_id(search, getenv("HOME"), ".debug",
+				strcmp(path, "[vdso]") == 0 ? "/vdso" : "/elf", &binary->build_id,
 				&search->code);
 }
 
@@ -174,11 +175,11 @@ struct tl_error *tl_locator_load(struct tl_locator *locator, struct tl_binary *b
 	TL_TRY(tl_progress_step(locator->progress, "reading symbols", 0, 0));
 	binary->symbols = TL_SYMBOLS_MISSING;
 	binary->symbol_file = NULL;
-	if (binary->kind == TL_BINARY_ANONYMOUS)
+	if (binary->kind == TL_BINARY_ANONYMOUS || binary->kind == TL_BINARY_OPAQUE)
 		return NULL;
 	if (binary->kind == TL_BINARY_GENERATED)
 		return name_generated(binary);
-	if (binary->kind != TL_BINARY_FILE) {
+	if (binary->kind == TL_BINARY_KERNEL || binary->kind == TL_BINARY_KERNEL_MODULE) {
 		TL_TRY(tl_locator_expect_kernel(locator, binary));
 		TL_TRY(tl_kallsyms_load(locator->kallsyms, binary));
 		if (binary->symtab)

@@ -65,6 +65,7 @@ const struct tl_symbol *tl_symtab_find(const struct tl_symtab *symtab, uint64_t 
 {
 	const struct tl_symbol *symbols = symtab->symbols.items;
 	size_t past = 0;
+	offset += symtab->bias;
 	for (size_t end = symtab->symbols.count; past < end;) {
 		size_t middle = past + (end - past) / 2;
 		if (symbols[middle].offset <= offset)

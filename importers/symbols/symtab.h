@@ -24,6 +24,7 @@ struct tl_symbol {
 
 struct tl_symtab {
 	TL_VEC(struct tl_symbol) symbols;
+	uint64_t bias; /* added to an offset that is looked up */
 	struct tl_arena names;
 	struct tl_elf *elf; /* owned; holds the names that are not in the arena */
 };

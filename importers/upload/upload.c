@@ -2,6 +2,7 @@
 
 #include "base/tempfile.h"
 #include "base/text.h"
+#include "importers/upload/archive.h"
 #include "importers/upload/directory.h"
 
 #include <errno.h>
@@ -16,13 +17,26 @@ enum {
 	SPOOL_ALIGNMENT = 64
 };
 
+struct tl_error *tl_upload_check_count(const struct tl_upload *upload, uint64_t files)
+{
+	if (files <= upload->limits.files)
+		return NULL;
+	return tl_error_new(TL_E_LIMIT, "holds more than %s files; --max-files raises the limit",
+			    tl_grouped((int64_t)upload->limits.files).text);
+}
+
+struct tl_error *tl_upload_check_room(const struct tl_upload *upload, uint64_t more_bytes)
+{
+	if (upload->spool.size + more_bytes <= upload->limits.unpacked_bytes)
+		return NULL;
+	return tl_error_new(TL_E_LIMIT, "unpacks to more than %s; --max-unpacked raises the limit",
+			    tl_byte_size(upload->limits.unpacked_bytes).text);
+}
+
 struct tl_error *tl_upload_add_file(struct tl_upload *upload, const struct tl_file *file)
 {
 	TL_TRY(tl_arena_check(&upload->strings));
-	if (upload->files.count >= upload->limits.files)
-		return tl_error_new(TL_E_LIMIT,
-				    "holds more than %s files; --max-files raises the limit",
-				    tl_grouped((int64_t)upload->limits.files).text);
+	TL_TRY(tl_upload_check_count(upload, upload->files.count + 1));
 	return tl_vec_push(&upload->files, *file);
 }
 
@@ -47,10 +61,7 @@ struct tl_error *tl_upload_spool(struct tl_upload *upload, struct tl_file *file,
 		spool->size += -spool->size % SPOOL_ALIGNMENT;
 		file->bytes = (struct tl_source){ .fd = spool->fd, .start = spool->size };
 	}
-	if (spool->size + size > upload->limits.unpacked_bytes)
-		return tl_error_new(TL_E_LIMIT,
-				    "unpacks to more than %s; --max-unpacked raises the limit",
-				    tl_byte_size(upload->limits.unpacked_bytes).text);
+	TL_TRY(tl_upload_check_room(upload, size));
 	TL_TRY(tl_error_wrap(tl_write_at(spool->fd, spool->size, bytes, size),
 			     "temporary file in %s (TMPDIR chooses the place)",
 			     tl_temp_directory()));
@@ -114,6 +125,17 @@ static struct tl_error *add_path(struct tl_upload *upload, const char *path)
 		return tl_upload_add_directory(upload, upload->name);
 	if (!S_ISREG(status.st_mode))
 		return tl_error_new(TL_E_UNSUPPORTED, "not a file or directory");
+	/* This is the file that people open in VTune, and it stands for its directory. */
+	if (tl_ends_with(path, ".vtune") || tl_ends_with(path, ".amplxe")) {
+		const char *slash = strrchr(path, '/');
+		const char *folder =
+			slash ? tl_arena_copy_n(&upload->strings, path,
+						(size_t)(slash - path) + (slash == path))
+			      : ".";
+		TL_TRY(tl_arena_check(&upload->strings));
+		upload->name = folder;
+		return tl_upload_add_directory(upload, folder);
+	}
 	struct tl_file file = { .name = upload->name,
 				.path = upload->name,
 				.bytes.size = (uint64_t)status.st_size,
@@ -140,6 +162,8 @@ struct tl_error *tl_upload_open(struct tl_upload *upload, const char *path,
 	upload->name = standard_input ? "stdin" : tl_arena_copy_n(&upload->strings, path, length);
 	TL_TRY(tl_arena_check(&upload->strings));
 	struct tl_error *err = standard_input ? add_standard_input(upload) : add_path(upload, path);
+	if (!err)
+		err = tl_upload_unpack_archives(upload);
 	tl_vec_sort(&upload->files, by_name);
 	return tl_error_wrap(err, "%s", upload->name);
 }

@@ -25,7 +25,7 @@ struct tl_file {
 	struct tl_source bytes; /* the size is always set */
 	struct timespec modified;
 	bool only_sibling; /* lies beside the one file that was named, and may continue it */
-	bool broken_off;   /* its container ended before it did */
+	unsigned nesting;  /* the archives around it */
 	bool claimed;	   /* an importer has dealt with it */
 };
 
@@ -55,6 +55,8 @@ struct tl_error *tl_file_open(const struct tl_file *file, struct tl_source *sour
 struct tl_error *tl_file_head(const struct tl_file *file, void *head, size_t size, size_t *got);
 
 /* For the code that fills an upload. The strings that these take are in `upload->strings`. */
+struct tl_error *tl_upload_check_count(const struct tl_upload *upload, uint64_t files);
+struct tl_error *tl_upload_check_room(const struct tl_upload *upload, uint64_t more_bytes);
 struct tl_error *tl_upload_add_file(struct tl_upload *upload, const struct tl_file *file);
 struct tl_error *tl_upload_add_problem(struct tl_upload *upload, enum tl_evidence_kind kind,
 				       const char *file, const char *detail);

@@ -3,12 +3,15 @@
 Usage: bench.py BUILD_FOLDER [WORD]. With WORD, only the jobs whose names hold it run.
 The traces are made once, in BUILD_FOLDER/bench.
 """
+import random
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+from support import tb7writer
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(sys.argv[1]).resolve()
@@ -35,6 +38,15 @@ def record_processes(output: Path) -> None:
         ls -l /usr/include | sort | gzip | cksum >/dev/null; done; }; churn & churn; wait""")
 
 
+def write_dump(output: Path) -> None:
+    rng, dump = random.Random(1), tb7writer.simple(0)
+    for i in range(50_000):
+        dump.sample(0x400000 + int(rng.paretovariate(0.3)) % 0x10000, i * 20_000, cpu=i % 8,
+                    tid=11 + i % 8)
+    dump.samples *= 125
+    output.write_bytes(dump.file())
+
+
 def import_busy(output: Path) -> None:
     subprocess.run([str(BUILD / "tracelite"), "import", str(made("busy.data")), "-o", str(output)],
                    check=True, stdout=subprocess.DEVNULL)
@@ -42,6 +54,7 @@ def import_busy(output: Path) -> None:
 
 MAKERS: dict[str, Callable[[Path], None]] = {
     "busy.data": record_busy, "processes.data": record_processes, "busy.db": import_busy,
+    "dump.tb7": write_dump,
 }
 
 # name, our arguments, the peer's command
@@ -51,6 +64,8 @@ JOBS = [
      f"{REPORT} --no-children -i processes.data"),
     ("inclusive hotspots", "hotspots busy.data --inclusive", f"{REPORT} --children -i busy.data"),
     ("import", "import busy.data -o out.db --force", f"{REPORT} --no-children -i busy.data"),
+    ("import of a driver dump, per byte", "import dump.tb7 -o out.db --force",
+     "../tracelite import busy.data -o out.db --force"),
     ("hotspots from a store", "hotspots busy.db", f"{REPORT} --no-children -i busy.data"),
     ("hotspots, beside reading the file", "hotspots busy.data", "cat busy.data"),
 ]
@@ -78,9 +93,10 @@ def race(name: str, ours: list[str], peer: list[str]) -> str:
     sizes = [made(word).stat().st_size for word in ours + peer if word in MAKERS]
     runs = [(measure(ours), measure(peer)) for _ in range(ROUNDS)]
     mine, theirs = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
+    ratio = mine / theirs * (sizes[1] / sizes[0] if "per byte" in name else 1)
     memory = [max(run[side][1] for run in runs) for side in (0, 1)]
     return (f"| {name} | {sizes[0] / 1e6:.0f} MB | {mine:.3f} s, {memory[0]:.0f} MiB "
-            f"| {peer[0]}: {theirs:.2f} s, {memory[1]:.0f} MiB | {mine / theirs:.3f} |")
+            f"| {Path(peer[0]).name}: {theirs:.2f} s, {memory[1]:.0f} MiB | {ratio:.3f} |")
 
 
 def main() -> None:

@@ -35,7 +35,7 @@ static void a_map_keeps_the_order_of_insertion(void **state)
 	for (uint32_t round = 0; round < 2; round++) {
 		for (uint64_t i = 0; i < 100000; i++) {
 			uint64_t key = i << 40;
-			bool added;
+			bool added = false;
 			struct entry *entry = tl_map_intern(&map, &key, &added);
 			assert_int_equal(added, round == 0);
 			assert_int_equal(tl_map_position(&map, entry), i);

@@ -1,0 +1,38 @@
+/*
+ * Splits text into lines, however it was saved: UTF-8 or UTF-16, with or without a byte order
+ * mark, with any line ends, with a terminal's colour codes. Memory stays flat.
+ */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/source.h"
+#include "base/text.h"
+
+/* A longer line arrives in pieces, which overlap so that no phrase is split in all of them. */
+enum {
+	TL_LINE_PIECE = 8192,
+	TL_LINE_OVERLAP = 256
+};
+
+struct tl_lines {
+	/* Set by the caller, who zeroes the rest. `line` is UTF-8, and may be changed. */
+	struct tl_error *(*visit)(void *context, char *line, uint64_t number);
+	void *context;
+
+	bool started, wide, big_endian, after_return;
+	int escape; /* how far into a colour code */
+	uint32_t high_surrogate;
+	uint64_t ended;
+	size_t length;
+	char line[TL_LINE_PIECE + 8];
+};
+
+/* Whether a file that starts like this is text. */
+bool tl_is_text(struct tl_cursor head);
+/* Every piece but the last must have an even size. */
+struct tl_error *tl_lines_feed(struct tl_lines *lines, const unsigned char *bytes, size_t size);
+struct tl_error *tl_lines_finish(struct tl_lines *lines);
+/* All the lines of a source. */
+struct tl_error *
+tl_lines_read(const struct tl_source *source,
+	      struct tl_error *(*visit)(void *context, char *line, uint64_t number), void *context);

@@ -1,0 +1,36 @@
+#include "importers/raw.h"
+
+static struct tl_error *send_trace(const struct tl_raw_format *format, struct tl_raw *raw,
+				   struct tl_facts *facts)
+{
+	struct tl_sink *sink = raw->import->sink;
+	TL_TRY(format->survey(raw, facts));
+	TL_TRY(sink->begin_trace(sink, raw->trace_name, format->name));
+	TL_TRY(tl_facts_send(facts, sink));
+	for (size_t i = 0; i < raw->events.count; i++)
+		TL_TRY(tl_normalizer_event(raw->normalizer, &raw->events.items[i].event));
+	TL_TRY(tl_normalizer_start(raw->normalizer));
+	TL_TRY(format->send_samples(raw));
+	return tl_normalizer_finish(raw->normalizer, raw->file->name, raw->lost);
+}
+
+struct tl_error *tl_raw_import(const struct tl_raw_format *format, struct tl_import *import,
+			       struct tl_file *file)
+{
+	struct tl_raw raw = { .import = import, .file = file, .trace_name = file->name };
+	struct tl_facts facts = { 0 };
+	TL_TRY(tl_normalizer_create(import->sink, import->locator, &raw.normalizer));
+	struct tl_error *err = send_trace(format, &raw, &facts);
+	tl_facts_free(&facts);
+	tl_raw_free(format, &raw);
+	tl_normalizer_destroy(raw.normalizer);
+	return err;
+}
+
+void tl_raw_free(const struct tl_raw_format *format, struct tl_raw *raw)
+{
+	if (raw->state)
+		format->free_state(raw->state);
+	tl_vec_free(&raw->events);
+	tl_arena_free(&raw->strings);
+}

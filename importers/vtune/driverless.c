@@ -1,0 +1,183 @@
+#include "importers/vtune/driverless.h"
+
+#include "base/lines.h"
+#include "importers/tb7/tb7.h"
+
+#include <math.h>
+
+/* With fewer, chance would move the calibration by more than it corrects. */
+enum {
+	SAMPLES_TO_CALIBRATE = 400
+};
+
+static const char *full_name(struct tl_result *result, const struct tl_mapped_event *mapped)
+{
+	return mapped->core_type
+		       ? tl_hybrid_event_name(&result->strings, mapped->core_type, mapped->name)
+		       : tl_arena_copy(&result->strings, mapped->name);
+}
+
+static double estimated_count(const struct tl_raw_event *event)
+{
+	return (double)event->samples * (double)event->event.sample_after * event->event.scale;
+}
+
+static bool can_calibrate(const struct tl_raw_event *event)
+{
+	return event->samples >= SAMPLES_TO_CALIBRATE && estimated_count(event) > 0;
+}
+
+/*
+ * The number of groups only estimates how long each ran. NAME_P counts the same clocks as the
+ * fixed counter NAME but takes turns, so the two give the true factor for their core type.
+ */
+static void calibrate(struct tl_raw *raw, const struct tl_raw_event *fixed)
+{
+	struct tl_raw_event *events = raw->events.items;
+	const char *name = fixed->event.name, *clocks = strstr(name, "CPU_CLK_UNHALTED.");
+	double factor = 0;
+	for (size_t i = 0; clocks && i < raw->events.count; i++)
+		if (can_calibrate(&events[i]) && events[i].event.scale > 1 &&
+		    tl_starts_with(events[i].event.name, name) &&
+		    strcmp(events[i].event.name + strlen(name), "_P") == 0)
+			factor = estimated_count(fixed) / estimated_count(&events[i]);
+	for (size_t i = 0; factor > 0.25 && factor < 4 && i < raw->events.count; i++)
+		if (events[i].event.scale > 1 &&
+		    strncmp(events[i].event.name, name, (size_t)(clocks - name)) == 0)
+			events[i].event.scale = TL_MAX(events[i].event.scale * factor, 1.0);
+}
+
+static void apply_map(struct tl_result *result, struct tl_raw *raw, struct tl_event_map *map)
+{
+	for (size_t i = 0; i < raw->events.count; i++) {
+		struct tl_event *event = &raw->events.items[i].event;
+		/* Both core types have events of one name, and both files list them in one order.
+		 */
+		for (size_t j = 0; j < map->events.count; j++) {
+			struct tl_mapped_event *mapped = &map->events.items[j];
+			if (mapped->groups && strcmp(mapped->name, event->name) == 0) {
+				const char *name = full_name(result, mapped);
+				event->name = name ? name : event->name;
+				event->scale =
+					TL_MAX((double)mapped->pmu_groups / mapped->groups, 1.0);
+				mapped->groups = 0;
+				break;
+			}
+		}
+	}
+	for (size_t i = 0; i < raw->events.count; i++)
+		if (raw->events.items[i].event.scale == 1 && can_calibrate(&raw->events.items[i]))
+			calibrate(raw, &raw->events.items[i]);
+}
+
+struct tl_error *tl_result_scale_events(struct tl_result *result, struct tl_raw *raw)
+{
+	struct tl_event_map map;
+	struct tl_error *err = tl_result_event_map(result, raw->file, &map);
+	if (!err && map.events.count)
+		apply_map(result, raw, &map);
+	else if (!err)
+		err = tl_result_note(
+			result, TL_EVIDENCE_NOTE, raw->file,
+			"without map.events, events that took turns are not scaled up");
+	tl_event_map_free(&map);
+	return err ? err : tl_arena_check(&result->strings);
+}
+
+struct counted_event {
+	int64_t key; /* its index in map.events */
+	uint32_t id;
+	double running;
+};
+
+struct counts {
+	struct tl_result *result;
+	struct tl_event_map map;
+	TL_MAP(struct counted_event) events;
+	int64_t start;
+};
+
+static struct tl_error *define_event(struct counts *counts, struct counted_event *counted)
+{
+	struct tl_result *result = counts->result;
+	for (size_t i = 0; i < counts->map.events.count; i++) {
+		const struct tl_mapped_event *mapped = &counts->map.events.items[i];
+		if (mapped->index != counted->key)
+			continue;
+		struct tl_event event = { .name = full_name(result, mapped) };
+		TL_TRY(tl_arena_check(&result->strings));
+		TL_TRY(tl_normalizer_event(result->normalizer, &event));
+		counted->id = event.id;
+		counted->running = mapped->groups && mapped->groups <= mapped->pmu_groups
+					   ? (double)mapped->groups / mapped->pmu_groups
+					   : 0;
+		return NULL;
+	}
+	return NULL;
+}
+
+static struct tl_error *read_header_line(struct counts *counts, char *line)
+{
+	static const char *const keys[][2] = {
+		{ "hostname", "host.name" }, { "os release", "os.release" },
+		{ "arch", "cpu.arch" },	     { "cpuid", "cpu.id" },
+		{ "cpudesc", "cpu.name" },   { "nrcpus online", "cpu.count" }
+	};
+	const char *key = tl_next_field(&line, ':'), *value = tl_next_field(&line, '\n');
+	if (strcmp(key, "start time") == 0 && !tl_parse_integer(value, &counts->start))
+		counts->start = 0;
+	for (size_t i = 0; i < TL_COUNT(keys); i++)
+		if (strcmp(key, keys[i][0]) == 0)
+			return tl_facts_add(&counts->result->facts, keys[i][1], value);
+	return NULL;
+}
+
+/* TIME;CPU;COUNT;INDEX, with the first two empty in a total. perf has scaled the counts. */
+static struct tl_error *read_line(void *context, char *line, uint64_t number)
+{
+	struct counts *counts = context;
+	if (*line == '#')
+		return read_header_line(counts, line + 1);
+	const char *time = tl_next_field(&line, ';'), *cpu = tl_next_field(&line, ';'),
+		   *value = tl_next_field(&line, ';');
+	int64_t index, stamp;
+	if (!tl_parse_integer(tl_next_field(&line, ';'), &index))
+		return NULL;
+	bool added;
+	struct counted_event *event = tl_map_intern(&counts->events, &index, &added);
+	if (!event)
+		return tl_error_nomem();
+	if (added)
+		TL_TRY(define_event(counts, event));
+	char *end;
+	struct tl_counter counter = { .event = event->id,
+				      .value = strtod(value, &end),
+				      .running = event->running,
+				      .scope = *cpu ? cpu : NULL,
+				      .time = TL_NO_TIME };
+	counter.state = end != value && isfinite(counter.value) ? TL_COUNTED
+			: strstr(value, "supported")		? TL_NOT_SUPPORTED
+								: TL_NOT_COUNTED;
+	if (counts->start > 0 && tl_parse_integer(time, &stamp) && stamp >= counts->start)
+		counter.time = stamp - counts->start;
+	counts->result->has_counts |= event->id && counter.state == TL_COUNTED;
+	struct tl_sink *sink = counts->result->import->sink;
+	return event->id ? sink->counter(sink, &counter) : NULL;
+}
+
+struct tl_error *tl_result_send_counts(struct tl_result *result, const struct tl_file *file)
+{
+	struct counts counts = { .result = result };
+	struct tl_source source;
+	TL_TRY(tl_file_open(file, &source));
+	struct tl_error *err = tl_result_event_map(result, file, &counts.map);
+	if (!err)
+		err = tl_lines_read(&source, read_line, &counts);
+	if (!err && counts.events.count && !counts.map.events.count)
+		err = tl_result_note(result, TL_EVIDENCE_UNREADABLE, file,
+				     "its counts have no names without map.events");
+	tl_event_map_free(&counts.map);
+	tl_map_free(&counts.events);
+	tl_source_close(&source);
+	return err;
+}

@@ -1,0 +1,253 @@
+#include "importers/vtune/finalized.h"
+
+#include "base/text.h"
+#include "importers/tb7/tb7.h"
+
+enum {
+	MAX_DEPTH = 1024
+};
+
+struct sender {
+	struct tl_result *result;
+	bool wants_counts;
+	TL_VEC(uint32_t) event_ids;	/* by position in the database */
+	TL_VEC(struct tl_place) places; /* by callsite; module 0 until it is needed */
+	struct tl_place stack[MAX_DEPTH];
+};
+
+struct tl_error *tl_result_open_database(struct tl_result *result)
+{
+	struct tl_file *file = tl_result_find(result, NULL, "sqlite-db/dicer.db");
+	if (!file)
+		return NULL;
+	TL_TRY(tl_file_open(file, &result->database_source));
+	struct tl_error *err = tl_dicer_open(&result->dicer, &result->database_source);
+	result->database = err ? NULL : file;
+	return tl_result_survive(result, file, err);
+}
+
+static struct tl_error *copy_name(struct tl_result *result, uint32_t name, uint32_t *copy)
+{
+	return tl_names_intern(&result->normalizer->frames.recorded_names,
+			       tl_names_text(&result->dicer.names, name), copy);
+}
+
+struct tl_error *tl_result_lend_names(struct tl_result *result)
+{
+	const struct tl_dicer *dicer = &result->dicer;
+	for (uint32_t i = 0; i < dicer->attributes.count; i++) {
+		const struct tl_dicer_attributes *attributes = &dicer->attributes.items[i];
+		const struct tl_dicer_callsite *callsite =
+			tl_map_find(&dicer->callsites, &attributes->callsite);
+		if (!callsite || !callsite->function)
+			continue;
+		struct tl_known_address *known =
+			tl_map_intern(&result->normalizer->known_addresses, &attributes->ip, NULL);
+		if (!known)
+			return tl_error_nomem();
+		TL_TRY(copy_name(result, callsite->function, &known->function));
+		TL_TRY(copy_name(result, callsite->module, &known->module));
+	}
+	return NULL;
+}
+
+static struct tl_error *read_packed(struct tl_result *result, const struct tl_file *metadata,
+				    const struct tl_file *rows, tl_dicer_visitor *visit,
+				    void *context)
+{
+	struct tl_source sources[2] = { 0 };
+	struct tl_error *err = tl_file_open(metadata, &sources[0]);
+	err = err ? err : tl_file_open(rows, &sources[1]);
+	err = err ? err
+		  : tl_dicer_read_packed(&result->dicer, &sources[0], &sources[1], visit, context);
+	tl_source_close(&sources[0]);
+	tl_source_close(&sources[1]);
+	return err;
+}
+
+static struct tl_error *read_samples(struct tl_result *result, tl_dicer_visitor *visit,
+				     void *context)
+{
+	static const char folder[] = "sqlite-db/pmu_data/end_tsc/";
+	const struct tl_file *metadata =
+		tl_result_find(result, NULL, "sqlite-db/pmu_data/container.metadata");
+	int64_t patience = result->dicer.patience, number;
+	struct tl_error *err = tl_dicer_read_samples(&result->dicer, visit, context);
+	result->dicer.patience = patience; /* so that both passes stop at the same row */
+	TL_TRY(err);
+	for (const struct tl_file *file = result->files.first;
+	     metadata && !result->dicer.user_mode && file != result->files.end; file++) {
+		const char *path = tl_result_path(result, file);
+		if (tl_starts_with(path, folder) &&
+		    tl_parse_integer(path + strlen(folder), &number))
+			TL_TRY(read_packed(result, metadata, file, visit, context));
+	}
+	return NULL;
+}
+
+static bool is_sampled(const struct tl_dicer *dicer, const struct tl_dicer_event *event)
+{
+	return dicer->user_mode || event->sample_after;
+}
+
+static struct tl_error *survey_sample(void *context, const struct tl_dicer_sample *sample)
+{
+	struct tl_result *result = context;
+	const struct tl_dicer_event *event =
+		tl_map_find(&result->dicer.events, &sample->attributes->event);
+	if (event && is_sampled(&result->dicer, event)) {
+		result->finalized_samples++;
+		tl_clock_observe(&result->normalizer->clock, sample->time);
+	}
+	return NULL;
+}
+
+struct tl_error *tl_result_survey_finalized(struct tl_result *result)
+{
+	const struct tl_dicer *dicer = &result->dicer;
+	struct tl_history *history = &result->normalizer->history;
+	result->normalizer->clock.nanoseconds_per_tick = TL_DICER_TICK_NS;
+	result->normalizer->clock.unusable = false;
+	for (uint32_t i = 0; i < dicer->threads.count; i++) {
+		const struct tl_dicer_thread *thread = &dicer->threads.items[i];
+		if (thread->tid != thread->pid)
+			TL_TRY(tl_history_name(history, 0, thread->tid,
+					       tl_names_text(&dicer->names, thread->name)));
+		TL_TRY(tl_history_name(history, 0, thread->pid,
+				       tl_names_text(&dicer->names, thread->process_name)));
+	}
+	return tl_result_survive(result, result->database,
+				 read_samples(result, survey_sample, result));
+}
+
+static struct tl_error *send_events(struct sender *sender)
+{
+	struct tl_result *result = sender->result;
+	const struct tl_dicer *dicer = &result->dicer;
+	bool hybrid = false;
+	for (uint32_t i = 1; i < dicer->events.count; i++)
+		hybrid |= dicer->events.items[i].core_type &&
+			  dicer->events.items[i].core_type != dicer->events.items[0].core_type;
+	for (uint32_t i = 0; i < dicer->events.count; i++) {
+		const struct tl_dicer_event *listed = &dicer->events.items[i];
+		const char *name = tl_names_text(&dicer->names, listed->name),
+			   *core_type = tl_names_text(&dicer->names, listed->core_type);
+		struct tl_event event = { .name = hybrid && core_type
+							  ? tl_hybrid_event_name(&result->strings,
+										 core_type, name)
+							  : name,
+					  .sample_after = listed->sample_after,
+					  .scale = listed->turns };
+		if (dicer->user_mode)
+			event = (struct tl_event){ .name = "cpu-time", .unit = "ns" };
+		TL_TRY(tl_arena_check(&result->strings));
+		if (dicer->user_mode && i)
+			event.id = sender->event_ids.items[0];
+		else if (is_sampled(dicer, listed) ? result->finalized_samples != 0
+						   : sender->wants_counts)
+			TL_TRY(tl_normalizer_event(result->normalizer, &event));
+		TL_TRY(tl_vec_push(&sender->event_ids, event.id));
+	}
+	return NULL;
+}
+
+static struct tl_error *place_of(struct sender *sender, const struct tl_dicer_callsite *callsite,
+				 struct tl_place *place)
+{
+	struct tl_result *result = sender->result;
+	const struct tl_names *names = &result->dicer.names;
+	struct tl_place *known =
+		&sender->places.items[tl_map_position(&result->dicer.callsites, callsite)];
+	if (!known->module) {
+		struct tl_binary binary = { .kind = TL_BINARY_OPAQUE,
+					    .name = tl_names_text(names, callsite->module),
+					    .path = tl_names_text(
+						    names, callsite->path ? callsite->path
+									  : callsite->module) };
+		uint32_t name;
+		TL_TRY(copy_name(result, callsite->function, &name));
+		*known = (struct tl_place){ .offset = callsite->offset,
+					    .module = result->normalizer->unknown_module,
+					    .pid = TL_NO_PID,
+					    .name = name };
+		if (binary.name && strcmp(binary.name, "vmlinux") == 0)
+			binary.name = TL_KERNEL_MODULE;
+		if (binary.name)
+			TL_TRY(tl_modules_intern(&result->normalizer->modules, &binary,
+						 &known->module));
+	}
+	*place = *known;
+	return NULL;
+}
+
+static struct tl_error *fill_stack(struct sender *sender,
+				   const struct tl_dicer_attributes *attributes, size_t *depth)
+{
+	const struct tl_dicer *dicer = &sender->result->dicer;
+	const struct tl_dicer_callsite *callsite =
+		tl_map_find(&dicer->callsites, &attributes->callsite);
+	sender->stack[0] = (struct tl_place){ .offset = attributes->ip,
+					      .module = sender->result->normalizer->unknown_module,
+					      .pid = TL_NO_PID };
+	*depth = !callsite;
+	/* The step count also ends a cycle of parents. */
+	for (size_t steps = 0, in_loop = false; callsite && steps < MAX_DEPTH; steps++) {
+		if (!in_loop)
+			TL_TRY(place_of(sender, callsite, &sender->stack[(*depth)++]));
+		in_loop = callsite->is_loop;
+		callsite = tl_map_find(&dicer->callsites, &callsite->parent);
+	}
+	return NULL;
+}
+
+static struct tl_error *send_sample(void *context, const struct tl_dicer_sample *sample)
+{
+	struct sender *sender = context;
+	struct tl_result *result = sender->result;
+	const struct tl_dicer_event *event =
+		tl_map_find(&result->dicer.events, &sample->attributes->event);
+	uint32_t id =
+		event ? sender->event_ids.items[tl_map_position(&result->dicer.events, event)] : 0;
+	if (!id)
+		return NULL;
+	if (!is_sampled(&result->dicer, event)) {
+		struct tl_sink *sink = result->import->sink;
+		result->has_counts = true;
+		return sink->counter(sink, &(struct tl_counter){ .event = id,
+								 .state = TL_COUNTED,
+								 .value = (double)sample->count,
+								 .time = TL_NO_TIME });
+	}
+	/* The normalizer multiplies by the number of turns, which the stored count includes. */
+	double period = result->dicer.user_mode ? (double)sample->duration * TL_DICER_TICK_NS
+						: (double)sample->count / TL_MAX(event->turns, 1.0);
+	struct tl_raw_sample raw = {
+		.stamp = sample->time,
+		.position = sample->time,
+		.period = (uint64_t)TL_MIN(period + 0.5, 1e19),
+		.pid = sample->thread ? sample->thread->pid : TL_NO_PID,
+		.tid = sample->thread ? sample->thread->tid : TL_NO_PID,
+		.cpu = sample->attributes->cpu,
+		.event = id,
+		.mode = sample->attributes->ip >> 63 ? TL_MODE_KERNEL : TL_MODE_USER,
+	};
+	size_t depth;
+	TL_TRY(fill_stack(sender, sample->attributes, &depth));
+	return tl_normalizer_placed_sample(result->normalizer, &raw, sender->stack, depth);
+}
+
+struct tl_error *tl_result_send_finalized(struct tl_result *result)
+{
+	struct sender sender = { .result = result, .wants_counts = !result->has_counts };
+	struct tl_error *err = tl_vec_resize(&sender.places, result->dicer.callsites.count);
+	err = err ? err : send_events(&sender);
+	/* The first pass has noted any damage. */
+	size_t noted = result->evidence.count;
+	err = err ? err
+		  : tl_result_survive(result, result->database,
+				      read_samples(result, send_sample, &sender));
+	result->evidence.count = noted;
+	tl_vec_free(&sender.event_ids);
+	tl_vec_free(&sender.places);
+	return err;
+}

@@ -24,6 +24,7 @@ add_project_arguments(
 
 libraries = [
   dependency('expat'),
+  dependency('jansson'),
   dependency('libarchive'),
   dependency('libelf'),
   dependency('libxxhash').partial_dependency(compile_args: true),

@@ -15,7 +15,8 @@ enum {
 	STACKS = 4,
 	SAMPLES = 6,
 	STACK_TOTALS = 8,
-	LEAF_TOTALS = 10
+	LEAF_TOTALS = 10,
+	ACCESSES = 12
 };
 
 /* The columns of a query over weights. */
@@ -27,7 +28,13 @@ enum {
 	PERIOD,
 	THREAD,
 	CPU,
-	TIME
+	TIME,
+	ADDRESS,
+	LATENCY,
+	KIND,
+	DATA_MODULE,
+	DATA_OFFSET,
+	DATA_LOCATION
 };
 
 struct source {
@@ -45,10 +52,21 @@ static const struct source leaf_totals = {
 	LEAF_TOTALS, "SELECT event_id, mode, location_id, samples, period FROM leaf_total"
 };
 
+/* The outer query filters the accesses before their samples are looked up. */
+#define ACCESS_QUERY(condition)                                                                    \
+	"SELECT event_id, mode, stack_id, 1, period, thread_id, cpu, time, address, latency, "     \
+	"kind, module_id, offset, location_id "                                                    \
+	"FROM (SELECT a.id, event_id, mode, stack_id, period, thread_id, cpu, time, address, "     \
+	"latency, level << 8 | flags AS kind, module_id, offset, location_id "                     \
+	"FROM access a CROSS JOIN sample s ON s.id = a.sample_id" condition ")"
+
+static const struct source accesses = { ACCESSES, ACCESS_QUERY("") };
+static const struct source hitm_accesses = { ACCESSES, ACCESS_QUERY(" WHERE flags & 2") };
+
 static struct tl_query rows_of(const struct tl_scan *scan, const struct tl_query *chunk, int range,
 			       const char *select, int64_t event)
 {
-	char sql[192];
+	char sql[512];
 	snprintf(sql, sizeof sql, "%s WHERE id BETWEEN ?1 AND ?2%s ORDER BY id", select,
 		 event ? " AND event_id = ?3" : "");
 	const int64_t parameters[] = { tl_query_integer(chunk, range),
@@ -123,22 +141,44 @@ static struct tl_error *read_stacks(struct tl_scan *scan, const struct tl_query 
 	return check_depths(scan);
 }
 
+static bool read_access(const struct tl_scan *scan, const struct tl_query *row,
+			struct tl_access *access)
+{
+	int64_t kind = tl_query_integer(row, KIND), location = tl_query_integer(row, DATA_LOCATION);
+	*access = (struct tl_access){
+		.address = (uint64_t)tl_query_integer(row, ADDRESS),
+		.latency = (uint32_t)tl_query_integer(row, LATENCY),
+		.level = (uint8_t)(kind >> 8),
+		.flags = (uint8_t)kind,
+		.offset =
+			kind & TL_ACCESS_SHARED ? (uint64_t)tl_query_integer(row, DATA_OFFSET) : 0,
+		.location = TL_NO_POSITION,
+	};
+	return access->level < TL_LEVEL_COUNT &&
+	       tl_position_of(tl_query_integer(row, DATA_MODULE), scan->catalog.first_module,
+			      scan->catalog.modules.count, &access->module) &&
+	       (!location || tl_position_of(location, scan->first_location, scan->locations.count,
+					    &access->location));
+}
+
 static bool read_weight(const struct tl_scan *scan, const struct source *source,
 			const struct tl_query *row, struct tl_weight *weight)
 {
 	const struct tl_catalog *catalog = &scan->catalog;
 	int64_t mode = tl_query_integer(row, MODE), place = tl_query_integer(row, PLACE);
+	bool single = scan->detail & TL_DETAIL_SAMPLES;
 	*weight = (struct tl_weight){
 		.event = scan->event ? scan->event : tl_query_integer(row, EVENT),
 		.mode = mode > 0 && mode < TL_MODE_COUNT ? (enum tl_mode)mode : TL_MODE_UNKNOWN,
 		.stack = TL_NO_POSITION,
-		.cpu = source == &samples ? (int32_t)tl_query_integer_or(row, CPU, TL_NO_CPU)
-					  : TL_NO_CPU,
-		.time = source == &samples ? tl_query_integer_or(row, TIME, TL_NO_TIME)
-					   : TL_NO_TIME,
-		.samples = source == &samples ? 1 : tl_query_integer(row, COUNT),
+		.cpu = single ? (int32_t)tl_query_integer_or(row, CPU, TL_NO_CPU) : TL_NO_CPU,
+		.time = single && scan->filter->timed ? tl_query_integer_or(row, TIME, TL_NO_TIME)
+						      : TL_NO_TIME,
+		.samples = single ? 1 : tl_query_integer(row, COUNT),
 		.period = tl_query_integer(row, PERIOD),
 	};
+	if (source->range == ACCESSES && !read_access(scan, row, &weight->access))
+		return false;
 	if (source == &leaf_totals)
 		return tl_position_of(place, scan->first_location, scan->locations.count,
 				      &weight->location);
@@ -188,6 +228,8 @@ static struct tl_error *scan_chunk(struct tl_scan *scan, const struct tl_query *
 				      : scan->detail & (TL_DETAIL_CALLERS | TL_DETAIL_THREADS)
 					      ? &stack_totals
 					      : &leaf_totals;
+	if (scan->detail & TL_DETAIL_ACCESSES)
+		source = scan->only_hitm ? &hitm_accesses : &accesses;
 	TL_TRY(tl_catalog_read_functions(&scan->catalog, scan->db,
 					 tl_query_integer(chunk, FUNCTIONS),
 					 tl_query_integer(chunk, FUNCTIONS + 1)));
@@ -214,12 +256,13 @@ struct tl_error *tl_scan_run(struct tl_scan *scan)
 			      "SELECT first_function, last_function, first_location, "
 			      "last_location, first_stack, last_stack, first_sample, last_sample, "
 			      "first_stack_total, last_stack_total, first_leaf_total, "
-			      "last_leaf_total FROM chunk WHERE trace_id = ? ORDER BY id",
+			      "last_leaf_total, first_access, last_access FROM chunk WHERE "
+			      "trace_id = ? ORDER BY id",
 			      scan->trace);
-	int64_t last_seen[LEAF_TOTALS / 2 + 1] = { 0 };
+	int64_t last_seen[ACCESSES / 2 + 1] = { 0 };
 	while (tl_query_next(&chunks)) {
 		/* Chunks that overlapped would count samples twice. */
-		for (int range = 0; range <= LEAF_TOTALS && !chunks.err; range += 2) {
+		for (int range = 0; range <= ACCESSES && !chunks.err; range += 2) {
 			int64_t last = tl_query_integer(&chunks, range + 1);
 			if (last && tl_query_integer(&chunks, range) <= last_seen[range / 2])
 				chunks.err = tl_inconsistent_store();

@@ -27,9 +27,11 @@ struct tl_weight {
 	uint32_t location;
 	uint32_t stack; /* with TL_DETAIL_CALLERS */
 	enum tl_mode mode;
-	int32_t cpu; /* these two with TL_DETAIL_SAMPLES */
-	int64_t time;
+	int32_t cpu;  /* with TL_DETAIL_SAMPLES */
+	int64_t time; /* where the filter asks about it */
 	int64_t samples, period;
+	/* With TL_DETAIL_ACCESSES, which visits only memory samples. Its ids are positions. */
+	struct tl_access access;
 };
 
 struct tl_scan {
@@ -39,6 +41,7 @@ struct tl_scan {
 	int64_t event; /* 0 for all */
 	const struct tl_filter *filter;
 	unsigned detail;
+	bool only_hitm; /* with TL_DETAIL_ACCESSES */
 	struct tl_progress *progress;
 	/* Called once a chunk's locations and stacks are read. May be NULL. */
 	struct tl_error *(*begin_chunk)(struct tl_scan *scan);

@@ -14,6 +14,26 @@ void tl_table_add(struct tl_table *table, struct tl_value value)
 	table->failed |= tl_vec_push(&table->cells, value) != NULL;
 }
 
+void tl_table_add_columns(struct tl_table *table, const struct tl_column *columns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		tl_table_add_column(table, columns[i].name, columns[i].title, columns[i].kind);
+}
+
+void tl_table_add_cells(struct tl_table *table, const struct tl_value *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		tl_table_add(table, values[i]);
+}
+
+struct tl_value tl_table_cell(const struct tl_table *table, size_t row, const char *name)
+{
+	for (size_t i = 0; i < table->columns.count; i++)
+		if (strcmp(table->columns.items[i].name, name) == 0)
+			return tl_table_row(table, row)[i];
+	return TL_NULL_VALUE;
+}
+
 struct tl_error *tl_table_check(const struct tl_table *table)
 {
 	return table->failed ? tl_error_nomem() : tl_arena_check(&table->strings);

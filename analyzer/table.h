@@ -33,6 +33,14 @@ void tl_table_add_column(struct tl_table *table, const char *name, const char *t
 			 enum tl_column_kind kind);
 /* Copies a text or blob. */
 void tl_table_add(struct tl_table *table, struct tl_value value);
+void tl_table_add_columns(struct tl_table *table, const struct tl_column *columns, size_t count);
+void tl_table_add_cells(struct tl_table *table, const struct tl_value *values, size_t count);
+#define TL_TABLE_ADD(table, ...)                                                                   \
+	tl_table_add_cells(table, (const struct tl_value[]){ __VA_ARGS__ },                        \
+			   sizeof((const struct tl_value[]){ __VA_ARGS__ }) /                      \
+				   sizeof(struct tl_value))
+/* The cell of the column called `name`, which must exist. */
+struct tl_value tl_table_cell(const struct tl_table *table, size_t row, const char *name);
 struct tl_error *tl_table_check(const struct tl_table *table);
 void tl_table_free(struct tl_table *table);
 

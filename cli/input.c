@@ -5,8 +5,6 @@
 #include "cli/messages.h"
 #include "cli/values.h"
 
-#include <stdio.h>
-
 struct tl_load_options load_options(const struct options *options)
 {
 	return (struct tl_load_options){ .symbols = { options->symbols.items,
@@ -64,20 +62,27 @@ bool trace_is_complete(const struct input *input, const struct tl_stored_trace *
 	return input->inventory.traces.count == 1 ? input->inventory.complete : trace->complete;
 }
 
-struct tl_error *add_key(struct tl_keys *keys, const char *name)
+struct tl_error *parse_keys(const struct options *options, const char *const *own_names,
+			    struct tl_keys *keys, unsigned *own_keys)
 {
-	size_t key;
-	TL_TRY(tl_error_wrap(parse_choice(name, tl_key_names, &key), "--by"));
-	if (!tl_keys_have(keys, (enum tl_key)key))
-		keys->items[keys->count++] = (enum tl_key)key;
+	const char *names[2 * TL_KEY_COUNT + 1] = { NULL };
+	size_t own = 0, key;
+	for (; own_names && own_names[own]; own++)
+		names[own] = own_names[own];
+	memcpy(names + own, tl_key_names, TL_KEY_COUNT * sizeof *names);
+	for (size_t i = 0; i < options->by.count; i++) {
+		TL_TRY(tl_error_wrap(parse_choice(options->by.items[i], names, &key), "--by"));
+		if (key < own)
+			*own_keys |= 1U << key;
+		else if (!tl_keys_have(keys, (enum tl_key)(key - own)))
+			keys->items[keys->count++] = (enum tl_key)(key - own);
+	}
 	return NULL;
 }
 
 void print_rows_left(const struct renderer *renderer, size_t shown, size_t all)
 {
-	char line[96];
-	snprintf(line, sizeof line, "%s more row%s; --limit 0 shows all.",
-		 tl_grouped((int64_t)(all - shown)).text, tl_plural((int64_t)(all - shown)));
 	if (shown < all)
-		renderer->paragraph(line);
+		say(renderer->paragraph, "%s more row%s; --limit 0 shows all.",
+		    tl_grouped((int64_t)(all - shown)).text, tl_plural((int64_t)(all - shown)));
 }

@@ -23,7 +23,8 @@ struct tl_error *pose_question(const struct options *options, const struct input
 			       struct tl_question *question);
 /* Whether nothing that could belong to this trace was skipped. */
 bool trace_is_complete(const struct input *input, const struct tl_stored_trace *trace);
-/* Adds the key that `name` stands for, unless it is there. */
-struct tl_error *add_key(struct tl_keys *keys, const char *name);
+/* Reads --by. A command's `own_names`, if any, end in NULL, and each sets a bit of `*own_keys`. */
+struct tl_error *parse_keys(const struct options *options, const char *const *own_names,
+			    struct tl_keys *keys, unsigned *own_keys);
 /* The closing line of a table that --limit cut short. */
 void print_rows_left(const struct renderer *renderer, size_t shown, size_t all);

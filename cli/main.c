@@ -12,8 +12,9 @@ enum {
 	EXIT_USAGE = 2
 };
 
-static const struct command *const commands[] = { &info_command, &hotspots_command, &import_command,
-						  &sql_command };
+static const struct command *const commands[] = { &info_command,    &hotspots_command,
+						  &topdown_command, &memory_command,
+						  &import_command,  &sql_command };
 
 static void print_overview(FILE *stream)
 {

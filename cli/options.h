@@ -17,6 +17,8 @@ enum option_set {
 	OPTIONS_EVENT = 1 << 7,
 	OPTIONS_HOTSPOTS = 1 << 8,
 	OPTIONS_IMPORT = 1 << 9,
+	OPTIONS_TOPDOWN = 1 << 10,
+	OPTIONS_MEMORY = 1 << 11,
 	OPTIONS_QUESTION = OPTIONS_INPUT | OPTIONS_SYMBOLS | OPTIONS_FORMAT | OPTIONS_TRACE |
 			   OPTIONS_FILTER | OPTIONS_ROWS,
 };
@@ -32,7 +34,8 @@ struct options {
 	struct tl_filter filter;
 	struct tl_words by;
 	uint64_t limit;
-	bool no_demangle, inclusive;
+	bool no_demangle, inclusive, contention;
+	const char *cpu_model, *metrics;
 
 	const char *output;
 	bool force, append;

@@ -2,6 +2,7 @@
 
 #include "importers/logs.h"
 #include "importers/perf/perf.h"
+#include "importers/stat.h"
 #include "importers/tb7/tb7.h"
 #include "importers/vtune/vtune.h"
 
@@ -9,6 +10,7 @@ static const struct tl_importer importers[] = {
 	{ tl_vtune_probe, tl_vtune_import },
 	{ .raw = &tl_perf_format },
 	{ .raw = &tl_tb7_format },
+	{ tl_stat_probe, tl_stat_import },
 };
 
 struct outcome {

@@ -126,10 +126,9 @@ static struct tl_error *answer(const struct options *options, const struct input
 static struct tl_error *run(const struct options *options)
 {
 	struct result result = { 0 };
-	for (size_t i = 0; i < options->by.count; i++)
-		TL_TRY(add_key(&result.question.keys, options->by.items[i]));
+	TL_TRY(parse_keys(options, NULL, &result.question.keys, NULL));
 	if (!options->by.count)
-		TL_TRY(add_key(&result.question.keys, "function"));
+		result.question.keys = (struct tl_keys){ { TL_KEY_FUNCTION }, 1 };
 	unsigned detail = tl_keys_detail(&result.question.keys) |
 			  (options->inclusive ? TL_DETAIL_CALLERS : 0U);
 	struct tl_error *err = with_input(options, detail, answer, &result);

@@ -1,5 +1,6 @@
 #include "analyzer/choose.h"
 #include "analyzer/events.h"
+#include "analyzer/rates.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
@@ -47,6 +48,11 @@ static struct tl_error *json_trace(struct json *json, const struct tl_stored_tra
 	if (!err)
 		json_table(json, "events", &events);
 	tl_table_free(&events);
+	struct tl_table rates = { 0 };
+	err = err ? err : tl_rates(trace, &rates);
+	if (!err)
+		json_table(json, "rates", &rates);
+	tl_table_free(&rates);
 	json_evidence(json, &trace->evidence);
 	json_close(json, '}');
 	return err;
@@ -80,6 +86,17 @@ static struct tl_error *print_events(const struct renderer *renderer,
 	return err;
 }
 
+static struct tl_error *print_rates(const struct renderer *renderer,
+				    const struct tl_stored_trace *trace)
+{
+	struct tl_table rates;
+	struct tl_error *err = tl_rates(trace, &rates);
+	if (!err && rates.cells.count)
+		err = renderer->table(&rates, false);
+	tl_table_free(&rates);
+	return err;
+}
+
 static struct tl_error *answer(const struct options *options, const struct input *input,
 			       void *context)
 {
@@ -98,6 +115,7 @@ static struct tl_error *answer(const struct options *options, const struct input
 		TL_TRY(print_trace_summary(renderer, &traces[i]));
 		TL_TRY(print_evidence(renderer, &traces[i].evidence, traces[i].name));
 		TL_TRY(print_events(renderer, &traces[i], 1));
+		TL_TRY(print_rates(renderer, &traces[i]));
 	}
 	if (!inventory->evidence.count)
 		return NULL;

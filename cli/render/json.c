@@ -81,14 +81,19 @@ void json_value(struct json *json, const char *key, struct tl_value value)
 	}
 }
 
+void json_cells(struct json *json, const struct tl_table *table, size_t row)
+{
+	for (size_t column = 0; column < table->columns.count; column++)
+		json_value(json, table->columns.items[column].name,
+			   tl_table_row(table, row)[column]);
+}
+
 void json_table(struct json *json, const char *key, const struct tl_table *table)
 {
 	json_open(json, key, '[');
 	for (size_t row = 0; row < tl_table_rows(table); row++) {
 		json_open_flat(json, NULL, '{');
-		for (size_t column = 0; column < table->columns.count; column++)
-			json_value(json, table->columns.items[column].name,
-				   tl_table_row(table, row)[column]);
+		json_cells(json, table, row);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -15,5 +15,7 @@ void json_open(struct json *json, const char *key, char bracket);
 void json_open_flat(struct json *json, const char *key, char bracket);
 void json_close(struct json *json, char bracket);
 void json_value(struct json *json, const char *key, struct tl_value value);
+/* A member for each cell of the row. */
+void json_cells(struct json *json, const struct tl_table *table, size_t row);
 /* An array with an object for each row. */
 void json_table(struct json *json, const char *key, const struct tl_table *table);

@@ -12,6 +12,9 @@ struct renderer {
 	struct tl_error *(*table)(const struct tl_table *table, bool continued);
 };
 
+/* Formats a text and passes it to `print`: a renderer's heading or paragraph. */
+void say(void (*print)(const char *text), const char *format, ...) TL_PRINTF(2, 3);
+
 extern const struct renderer text_renderer, markdown_renderer;
 /* Prints the table alone. */
 extern const struct renderer csv_renderer;

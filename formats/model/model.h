@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "formats/model/access.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -120,6 +122,7 @@ struct tl_sample {
 	uint32_t event, thread, stack;
 	int16_t cpu;
 	uint8_t mode;
+	const struct tl_access *access; /* NULL unless it is a memory sample */
 };
 
 enum tl_evidence_kind {

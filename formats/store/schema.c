@@ -91,6 +91,15 @@ static const struct object objects[] = {
 		"  time INTEGER,\n"
 		"  cpu INTEGER,\n"
 		"  period INTEGER NOT NULL\n"),
+	[TL_TABLE_ACCESS] = TABLE("access",
+		"  sample_id INTEGER NOT NULL REFERENCES sample,\n"
+		"  address INTEGER NOT NULL,\n"
+		"  latency INTEGER,\n"
+		"  level INTEGER NOT NULL,\n"
+		"  flags INTEGER NOT NULL,\n"
+		"  module_id INTEGER NOT NULL REFERENCES module,\n"
+		"  offset INTEGER,\n"
+		"  location_id INTEGER REFERENCES location\n"),
 	[TL_TABLE_STACK_TOTAL] = TABLE("stack_total",
 		"  event_id INTEGER NOT NULL REFERENCES event,\n"
 		"  thread_id INTEGER REFERENCES thread,\n"
@@ -108,7 +117,8 @@ static const struct object objects[] = {
 		RANGE("stack") ",\n"
 		RANGE("sample") ",\n"
 		RANGE("stack_total") ",\n"
-		RANGE("leaf_total") "\n"),
+		RANGE("leaf_total") ",\n"
+		RANGE("access") "\n"),
 	[TL_TABLE_COUNTER] = TABLE("counter",
 		"  event_id INTEGER NOT NULL REFERENCES event,\n"
 		"  time INTEGER,\n"
@@ -173,6 +183,17 @@ static const struct object objects[] = {
 		"  f.function, f.module, f.address, s.period, f.stack\n"
 		"FROM sample s JOIN event e ON e.id = s.event_id JOIN trace t ON t.id = e.trace_id\n"
 		"  JOIN frames f ON f.stack = s.stack_id LEFT JOIN thread h ON h.id = s.thread_id"),
+	VIEW("accesses",
+		"SELECT a.sample_id AS sample, printf('0x%x', a.address) AS address, a.latency,\n"
+		"  CASE a.level WHEN 1 THEN 'L1' WHEN 2 THEN 'LFB' WHEN 3 THEN 'L2' WHEN 4 THEN 'L3'\n"
+		"    WHEN 5 THEN 'L4' WHEN 6 THEN 'DRAM' WHEN 7 THEN 'remote-DRAM' WHEN 8 THEN 'remote-cache'\n"
+		"    WHEN 9 THEN 'PMEM' WHEN 10 THEN 'CXL' WHEN 11 THEN 'IO' WHEN 12 THEN 'uncached'\n"
+		"    WHEN 13 THEN 'L1-miss' WHEN 14 THEN 'L2-miss' WHEN 15 THEN 'L3-miss'\n"
+		"    ELSE 'unknown' END AS level,\n"
+		"  a.flags & 1 AS store, a.flags >> 1 & 1 AS hitm, a.flags >> 2 & 1 AS tlb_miss,\n"
+		"  a.flags >> 3 & 1 AS locked, m.name AS mapping, f.name AS variable\n"
+		"FROM access a JOIN module m ON m.id = a.module_id\n"
+		"  LEFT JOIN location l ON l.id = a.location_id LEFT JOIN function f ON f.id = l.function_id"),
 	VIEW("hotspots",
 		"SELECT t.name AS trace, e.name AS event, l.function, l.module,\n"
 		"  sum(r.samples) AS samples, sum(r.period) AS period,\n"

@@ -228,6 +228,24 @@ static struct tl_error *write_totals(struct writer *writer)
 	return NULL;
 }
 
+static struct tl_error *write_sample(struct writer *writer, const struct tl_sample *sample)
+{
+	const struct tl_access *access = sample->access;
+	TL_TRY(ADD_ROW(writer, TL_TABLE_SAMPLE, reference(writer, TL_TABLE_EVENT, sample->event),
+		       reference(writer, TL_TABLE_THREAD, sample->thread), tl_integer(sample->mode),
+		       reference(writer, TL_TABLE_STACK, sample->stack),
+		       unless_negative(sample->time), unless_negative(sample->cpu),
+		       bits(sample->period)));
+	if (!access)
+		return NULL;
+	return ADD_ROW(
+		writer, TL_TABLE_ACCESS, tl_integer(tl_bulk_count(writer->bulk, TL_TABLE_SAMPLE)),
+		bits(access->address), unless_zero(access->latency), tl_integer(access->level),
+		tl_integer(access->flags), reference(writer, TL_TABLE_MODULE, access->module),
+		tl_integer_if(access->flags & TL_ACCESS_SHARED, (int64_t)access->offset),
+		reference(writer, TL_TABLE_LOCATION, access->location));
+}
+
 static struct total_key key_of(const struct tl_sample *sample)
 {
 	return (struct total_key){ sample->event, sample->thread, sample->mode, sample->stack };
@@ -257,12 +275,7 @@ static struct tl_error *add_samples(struct tl_sink *sink, const struct tl_sample
 	if (!(sink->detail & TL_DETAIL_SAMPLES))
 		return NULL;
 	for (const struct tl_sample *sample = samples; sample < end; sample++)
-		TL_TRY(ADD_ROW(
-			writer, TL_TABLE_SAMPLE, reference(writer, TL_TABLE_EVENT, sample->event),
-			reference(writer, TL_TABLE_THREAD, sample->thread),
-			tl_integer(sample->mode), reference(writer, TL_TABLE_STACK, sample->stack),
-			unless_negative(sample->time), unless_negative(sample->cpu),
-			bits(sample->period)));
+		TL_TRY(write_sample(writer, sample));
 	return NULL;
 }
 
@@ -314,7 +327,8 @@ static struct tl_error *flush(struct tl_sink *sink)
 {
 	static const enum tl_store_table ranged[] = { TL_TABLE_FUNCTION,    TL_TABLE_LOCATION,
 						      TL_TABLE_STACK,	    TL_TABLE_SAMPLE,
-						      TL_TABLE_STACK_TOTAL, TL_TABLE_LEAF_TOTAL };
+						      TL_TABLE_STACK_TOTAL, TL_TABLE_LEAF_TOTAL,
+						      TL_TABLE_ACCESS };
 	struct writer *writer = writer_of(sink);
 	TL_TRY(write_totals(writer));
 	struct tl_value row[1 + 2 * TL_COUNT(ranged)] = { trace_id(writer) };

@@ -145,6 +145,47 @@ static struct tl_error *locate(struct tl_normalizer *normalizer,
 	return tl_frames_location(&normalizer->frames, &place, location);
 }
 
+/* Zero-filled variables lie in anonymous memory straight after their binary's last mapping. */
+static const struct tl_region *backing_region(const struct tl_normalizer *normalizer,
+					      uint32_t version, const struct tl_region *region)
+{
+	const struct tl_binary *binary = tl_modules_binary(&normalizer->modules, region->module);
+	if (binary->kind == TL_BINARY_ANONYMOUS && !tl_starts_with(binary->name, "[stack"))
+		region = tl_spaces_find(&normalizer->history.spaces, version, region->first - 1);
+	return region && !region->shared &&
+			       tl_modules_binary(&normalizer->modules, region->module)->kind ==
+				       TL_BINARY_FILE
+		       ? region
+		       : NULL;
+}
+
+static struct tl_error *locate_data(struct tl_normalizer *normalizer,
+				    const struct tl_recent_thread *thread, enum tl_mode mode,
+				    struct tl_access *access)
+{
+	/* Kernel code touches its process's memory too. */
+	uint32_t version = tl_mode_is_guest(mode)  ? 0
+			   : access->address >> 63 ? thread->moment.kernel
+						   : thread->moment.process;
+	const struct tl_region *region =
+		tl_spaces_find(&normalizer->history.spaces, version, access->address);
+	access->module = region ? region->module : normalizer->unknown_module;
+	if (!region)
+		return NULL;
+	access->offset = access->address - region->first + region->offset;
+	access->flags |= region->shared ? TL_ACCESS_SHARED : 0;
+	region = normalizer->sink->detail & TL_DETAIL_NAMES
+			 ? backing_region(normalizer, version, region)
+			 : NULL;
+	if (!region)
+		return NULL;
+	tl_modules_binary(&normalizer->modules, region->module)->holds_sampled_data = true;
+	struct tl_place place = { .module = region->module,
+				  .offset = access->address - region->first + region->offset,
+				  .pid = TL_NO_PID };
+	return tl_frames_location(&normalizer->frames, &place, &access->location);
+}
+
 /* False where the chain cannot be followed past this marker. */
 static bool enter_context(uint64_t marker, enum tl_mode sample_mode, enum tl_mode *mode)
 {
@@ -327,7 +368,15 @@ struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 	const struct tl_recent_thread *thread;
 	TL_TRY(find_thread(normalizer, raw, &thread));
 	TL_TRY(set_aside(normalizer, thread, raw));
-	normalizer->batch[normalizer->batched++] = convert(normalizer, thread, raw);
+	struct tl_sample *sample = &normalizer->batch[normalizer->batched];
+	*sample = convert(normalizer, thread, raw);
+	if (raw->access && normalizer->sink->detail & TL_DETAIL_ACCESSES) {
+		struct tl_access *access = &normalizer->accesses[normalizer->batched];
+		*access = *raw->access;
+		sample->access = access;
+		TL_TRY(locate_data(normalizer, thread, raw->mode, access));
+	}
+	normalizer->batched++;
 	return normalizer->batched == TL_SAMPLE_BATCH ? send_batch(normalizer) : NULL;
 }
 

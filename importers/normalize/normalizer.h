@@ -24,6 +24,7 @@ struct tl_raw_sample {
 	/* Return addresses and context markers as perf has them, innermost first: u64 each. */
 	const unsigned char *chain;
 	size_t chain_length;
+	const struct tl_access *access; /* of a memory sample */
 };
 
 struct tl_recent_thread {
@@ -74,6 +75,7 @@ struct tl_normalizer {
 	struct tl_cached_stack *cache;
 	TL_VEC(uint32_t) callers;
 	struct tl_sample batch[TL_SAMPLE_BATCH];
+	struct tl_access accesses[TL_SAMPLE_BATCH];
 	struct tl_waiting_sample waiting[TL_SAMPLE_BATCH];
 	TL_VEC(uint64_t) chains;
 	size_t batched;

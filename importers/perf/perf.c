@@ -1,6 +1,8 @@
 #include "importers/perf/perf.h"
 
+#include "formats/perf/access.h"
 #include "formats/perf/stream.h"
+#include "importers/perf/counts.h"
 #include "importers/perf/sideband.h"
 #include "importers/perf/tally.h"
 #include "importers/upload/directory.h"
@@ -18,6 +20,7 @@ struct recording {
 	struct tl_perf_file file;
 	TL_VEC(const struct tl_file *) parts; /* the main file is first */
 	struct tl_perf_tally tally;
+	struct tl_perf_counts counts;
 
 	const struct tl_file *part; /* being read */
 	uint64_t records; /* read in this pass: the order of a recording without time stamps */
@@ -167,6 +170,8 @@ static struct tl_error *add_facts(const struct recording *recording, struct tl_f
 		if (own || strcmp(metadata->properties.items[i].key, "tool.version") != 0)
 			TL_TRY(tl_facts_add(facts, metadata->properties.items[i].key,
 					    metadata->properties.items[i].value));
+	if (metadata->seen_features >> TL_PERF_FEATURE_STAT & 1)
+		TL_TRY(tl_facts_add(facts, "why.no_samples", "perf stat only counts events"));
 	size_t clock = (size_t)recording->file.events.attrs.items->clock;
 	return tl_facts_add(facts, "time.clock",
 			    clock < TL_COUNT(clocks) && clocks[clock] ? clocks[clock] : "perf");
@@ -240,6 +245,7 @@ static struct tl_error *send_group(struct recording *recording, const struct tl_
 				   struct tl_raw_sample *raw)
 {
 	struct tl_perf_totals totals = tl_perf_totals_of(sample);
+	const struct tl_access *access = raw->access;
 	/* Each CPU has its own id, and an inherited event counts each thread apart. */
 	uint64_t key[2] = { sample->id, sample->attr->inherit ? (uint64_t)sample->tid : 0 }, value;
 	while (tl_perf_totals_next(&totals, &value, &key[0])) {
@@ -253,6 +259,7 @@ static struct tl_error *send_group(struct recording *recording, const struct tl_
 		bool rose = advance_total(last, value, &raw->period);
 		recording->fallen_totals += !rose;
 		raw->event = event_of(recording, member)->event.id;
+		raw->access = member == sample->attr ? access : NULL;
 		if (raw->period || !rose)
 			TL_TRY(tl_normalizer_sample(recording->raw->normalizer, raw));
 	}
@@ -264,6 +271,9 @@ static struct tl_error *send_record(void *context, const struct tl_perf_record *
 	struct recording *recording = context;
 	const struct tl_perf_sample *sample = &record->sample;
 	recording->records++;
+	if (record->type == TL_PERF_STAT || record->type == TL_PERF_STAT_ROUND)
+		return tl_perf_counts_add(&recording->counts, recording->raw,
+					  &recording->file.events, record);
 	if (record->type != TL_PERF_SAMPLE)
 		return tl_perf_tally_record(&recording->tally, recording->part->name, record,
 					    &recording->raw->normalizer->clock,
@@ -283,6 +293,9 @@ static struct tl_error *send_record(void *context, const struct tl_perf_record *
 		.chain = sample->chain,
 		.chain_length = sample->chain_length,
 	};
+	struct tl_access access;
+	if (sample->data_source && tl_perf_access_decode(sample, &access))
+		raw.access = &access;
 	if (sample->totals.left && sample->attr->read_format & TL_PERF_READ_ID)
 		return send_group(recording, sample, &raw);
 	return tl_normalizer_sample(recording->raw->normalizer, &raw);
@@ -314,6 +327,7 @@ static struct tl_error *send_samples(struct tl_raw *raw)
 	struct tl_damage_log *log = &recording->tally.damage;
 	TL_TRY(read_parts(recording,
 			  (struct tl_perf_visitor){ send_record, send_damage, recording }, true));
+	TL_TRY(tl_perf_counts_add(&recording->counts, raw, &recording->file.events, NULL));
 	if (recording->file.in_directory && recording->parts.count == 1 &&
 	    !recording->raw->normalizer->clock.clusters->count)
 		TL_TRY(tl_damage_add(log, TL_EVIDENCE_TRUNCATED, main->name, 0, 0,
@@ -326,7 +340,7 @@ static struct tl_error *send_samples(struct tl_raw *raw)
 	if (recording->fallen_totals)
 		TL_TRY(tl_damage_add(log, TL_EVIDENCE_CORRUPT, main->name, 0, 0,
 				     "%" PRIu64 " of the samples are kept without a period, "
-						"because their group's running total fell",
+				     "because their group's running total fell",
 				     recording->fallen_totals));
 	if (recording->file.events.attrs.count > 1 && !recording->file.events.id_offset)
 		TL_TRY(tl_damage_add(log, TL_EVIDENCE_CORRUPT, main->name, 0, 0,
@@ -343,6 +357,7 @@ static void free_state(void *state)
 	tl_perf_file_free(&recording->file);
 	tl_vec_free(&recording->parts);
 	tl_map_free(&recording->totals);
+	tl_perf_counts_free(&recording->counts);
 	free(recording);
 }
 

@@ -77,7 +77,8 @@ static struct tl_error *note_mmap(struct tl_normalizer *normalizer,
 			       ? map_binary(normalizer, position, space, &mmap, &binary)
 			       : NULL;
 	}
-	if (is_anonymous(mmap.path))
+	/* Shared anonymous memory has an inode, by which the processes that map it are matched. */
+	if (is_anonymous(mmap.path) && !(mmap.shared && mmap.inode))
 		binary = (struct tl_binary){ .kind = TL_BINARY_ANONYMOUS,
 					     .name = *mmap.path == '[' ? mmap.path : "[anon]" };
 	/* A guest's processes are not the host's, whatever their pids. */

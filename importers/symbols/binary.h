@@ -32,6 +32,8 @@ struct tl_binary {
 	uint64_t anchor_address; /* 0 if it was hidden */
 	uint64_t size;		 /* of its mapping; 0 for a plain file */
 
+	bool holds_sampled_data; /* so the names of its variables are wanted too */
+
 	/* Filled in when its names are first needed. */
 	enum tl_symbols symbols;
 	const char *symbol_file;

@@ -116,7 +116,7 @@ bool tl_elf_file_offset(const struct tl_elf *elf, uint64_t address, uint64_t *of
 {
 	for (size_t i = 0; i < elf->segment_count; i++) {
 		const GElf_Phdr *segment = &elf->segments[i];
-		if (address - segment->p_vaddr < segment->p_filesz) {
+		if (address - segment->p_vaddr < segment->p_memsz) {
 			*offset = address - segment->p_vaddr + segment->p_offset;
 			return true;
 		}

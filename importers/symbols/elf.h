@@ -27,7 +27,8 @@ struct tl_error *tl_elf_open(const struct tl_source *source, struct tl_elf **res
 void tl_elf_close(struct tl_elf *elf);
 /* NULL if there is none. */
 Elf_Scn *tl_elf_section(const struct tl_elf *elf, const char *name, GElf_Shdr *header);
-/* Where the file holds the byte that is loaded at `address`. */
+/* Where the file holds the byte that is loaded at `address`; for zero-filled data, where it would.
+ */
 bool tl_elf_file_offset(const struct tl_elf *elf, uint64_t address, uint64_t *offset);
 /* The build id in a sequence of notes in this machine's byte order. */
 struct tl_build_id tl_elf_notes_build_id(const void *notes, size_t size);

@@ -54,12 +54,14 @@ static struct tl_error *add_symbol(const struct reader *reader, GElf_Sym entry)
 {
 	unsigned type = GELF_ST_TYPE(entry.st_info), binding = GELF_ST_BIND(entry.st_info);
 	GElf_Shdr section;
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+	bool is_variable =
+		type == STT_OBJECT && entry.st_size && reader->binary->holds_sampled_data;
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE && !is_variable) ||
 	    entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE ||
 	    !gelf_getshdr(elf_getscn(reader->handle, entry.st_shndx), &section) ||
-	    !(section.sh_flags & SHF_EXECINSTR))
+	    !(section.sh_flags & (is_variable ? SHF_ALLOC : SHF_EXECINSTR)))
 		return NULL;
-	if (reader->code->header.e_machine == EM_ARM && type != STT_NOTYPE)
+	if (reader->code->header.e_machine == EM_ARM && type == STT_FUNC)
 		entry.st_value &= ~(uint64_t)1; /* the bit that marks Thumb code */
 	struct tl_symbol symbol = { .name = name_of(reader, &entry), .open_ended = !entry.st_size };
 	uint64_t into_section = entry.st_value - section.sh_addr;

@@ -1,7 +1,7 @@
 #include "importers/tb7/tb7.h"
 
 #include "base/text.h"
-#include "formats/tb7/samples.h"
+#include "formats/tb7/access.h"
 #include "importers/damage.h"
 
 #include <ctype.h>
@@ -180,6 +180,10 @@ static struct tl_error *send_sample(void *context, const struct tl_tb7_sample *s
 		.event = event->id,
 		.mode = sample->in_kernel ? TL_MODE_KERNEL : TL_MODE_USER,
 	};
+	struct tl_access access;
+	if (position <= dump->file.events.count &&
+	    tl_tb7_access_decode(&dump->file.events.items[position - 1], sample, &access))
+		raw.access = &access;
 	return tl_normalizer_sample(dump->raw->normalizer, &raw);
 }
 

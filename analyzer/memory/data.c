@@ -1,0 +1,44 @@
+#include "analyzer/memory/data.h"
+
+#include <inttypes.h>
+
+struct tl_memory_place tl_memory_place_of(const struct tl_weight *weight, uint64_t size)
+{
+	const struct tl_access *access = &weight->access;
+	if (access->flags & TL_ACCESS_SHARED)
+		return (struct tl_memory_place){ access->offset & ~(size - 1), TL_NO_PID,
+						 access->module + 1 };
+	return (struct tl_memory_place){ access->address & ~(size - 1),
+					 access->address >> 63 ? TL_NO_PID : weight->thread->pid };
+}
+
+uint32_t tl_memory_data_name(const struct tl_scan *scan, const struct tl_access *access)
+{
+	uint32_t variable = access->location == TL_NO_POSITION
+				    ? TL_NO_POSITION
+				    : scan->locations.items[access->location].function;
+	return variable == TL_NO_POSITION ? scan->catalog.modules.items[access->module].name
+					  : scan->catalog.functions.items[variable].name;
+}
+
+struct tl_value tl_memory_address(struct tl_table *table, uint64_t address)
+{
+	return tl_string(tl_arena_format(&table->strings, "0x%" PRIx64, address));
+}
+
+struct tl_error *tl_require_accesses(const struct tl_question *question)
+{
+	struct tl_query query = tl_query_with(
+		question->db, "SELECT 1 FROM chunk WHERE trace_id = ? AND first_access IS NOT NULL",
+		question->trace->id);
+	bool found = tl_query_next(&query);
+	TL_TRY(tl_query_finish(&query));
+	if (found)
+		return NULL;
+	return tl_error_new(
+		TL_E_NO_ANSWER,
+		"has no memory samples. Record them with\n  perf mem record -- COMMAND\nor, to "
+		"look for contention, with\n  perf c2c record -- COMMAND\n"
+		"Both need precise events (Intel PEBS, AMD IBS). Most hypervisors hide those from "
+		"a virtual machine; record on the host then.");
+}

@@ -1,0 +1,26 @@
+/* What the memory questions share: which samples they need, and what an address holds. */
+#pragma once
+
+#include "analyzer/question.h"
+
+#define TL_MEMORY_DETAIL (TL_DETAIL_ACCESSES | TL_DETAIL_SAMPLES)
+
+enum {
+	TL_LINE_SIZE = 64,
+	TL_PAGE_SIZE = 4096
+};
+
+/* An address as the hardware sees it: equal only where the memory is the same. */
+struct tl_memory_place {
+	uint64_t position;
+	int32_t pid;	 /* of private memory */
+	uint32_t module; /* of shared memory, + 1 */
+};
+
+/* The start of the block of `size` bytes that the access lies in. Needs TL_DETAIL_THREADS. */
+struct tl_memory_place tl_memory_place_of(const struct tl_weight *weight, uint64_t size);
+/* The catalog's name of the variable or, without one, of the mapping. */
+uint32_t tl_memory_data_name(const struct tl_scan *scan, const struct tl_access *access);
+struct tl_value tl_memory_address(struct tl_table *table, uint64_t address);
+/* Fails, with how to record some, unless the trace has memory samples. */
+struct tl_error *tl_require_accesses(const struct tl_question *question);

@@ -1,0 +1,212 @@
+#include "analyzer/topdown/measurements.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+/* Twice this is about 3, the most samples that 95% confidence allows for where none was seen. */
+#define DEVIATION_OF_NO_SAMPLES 1.5
+
+struct tl_counted_row {
+	int64_t key[2]; /* time, and the scope's name in the catalog */
+};
+
+static struct tl_error *add(struct tl_measurements *measurements, uint32_t row, int64_t event,
+			    double count, int64_t samples)
+{
+	const struct tl_stored_trace *trace = measurements->trace;
+	uint32_t key[2] = { row };
+	if (!trace->events.count ||
+	    !tl_position_of(event, trace->events.items->id, trace->events.count, &key[1]))
+		return tl_inconsistent_store();
+	struct tl_measurement *entry = tl_map_intern(&measurements->entries, key, NULL);
+	if (!entry)
+		return tl_error_nomem();
+	entry->count += count;
+	entry->samples += samples;
+	measurements->rows = TL_MAX(measurements->rows, row);
+	return NULL;
+}
+
+static struct tl_error *begin_chunk(struct tl_scan *scan)
+{
+	return tl_grouping_begin_chunk(&((struct tl_measurements *)scan->context)->grouping);
+}
+
+static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weight)
+{
+	struct tl_measurements *measurements = scan->context;
+	TL_TRY(add(measurements, 0, weight->event, (double)weight->period, weight->samples));
+	if (!measurements->grouping.keys.count)
+		return NULL;
+	uint32_t circumstance, group;
+	TL_TRY(tl_grouping_circumstance(&measurements->grouping, weight, &circumstance));
+	TL_TRY(tl_grouping_find(&measurements->grouping, circumstance, weight->location, &group));
+	return add(measurements, group + 1, weight->event, (double)weight->period, weight->samples);
+}
+
+static struct tl_error *add_reading(struct tl_measurements *measurements,
+				    const struct tl_filter *filter, const struct tl_query *reading)
+{
+	int64_t event = tl_query_integer(reading, 0),
+		time = tl_query_integer_or(reading, 1, TL_NO_TIME), cpu;
+	const char *scope = tl_query_text(reading, 2);
+	if (time == TL_NO_TIME && (measurements->by_interval || filter->timed))
+		return tl_error_new(
+			TL_E_NO_ANSWER,
+			"its counts have no intervals; record with `perf stat -I 1000`");
+	if (!scope && (measurements->by_scope || filter->cpus.count))
+		return tl_error_new(TL_E_NO_ANSWER,
+				    "its counts are not per CPU; record with `perf stat -a -A`");
+	if (!scope || !tl_parse_integer(scope + strspn(scope, "CPU"), &cpu))
+		cpu = TL_NO_CPU;
+	if (!tl_numbers_allow(&filter->cpus, cpu) ||
+	    (filter->timed && (time < filter->from || time >= filter->to)))
+		return NULL;
+	TL_TRY(add(measurements, 0, event, tl_query_real(reading, 3), 1));
+	if (!measurements->by_interval && !measurements->by_scope)
+		return NULL;
+	uint32_t name;
+	TL_TRY(tl_names_intern(&measurements->scan.catalog.names,
+			       measurements->by_scope ? scope : NULL, &name));
+	int64_t key[2] = { measurements->by_interval ? time : 0, name };
+	const struct tl_counted_row *row = tl_map_intern(&measurements->counted_rows, key, NULL);
+	return row ? add(measurements, tl_map_position(&measurements->counted_rows, row) + 1, event,
+			 tl_query_real(reading, 3), 1)
+		   : tl_error_nomem();
+}
+
+static struct tl_error *read_counts(struct tl_measurements *measurements,
+				    const struct tl_question *question)
+{
+	const struct tl_filter *filter = question->filter;
+	measurements->by_scope = tl_keys_have(&question->keys, TL_KEY_CPU);
+	if (question->keys.count > measurements->by_scope ||
+	    tl_filter_detail(filter) & TL_DETAIL_THREADS || filter->modes || filter->modules.count)
+		return tl_error_new(TL_E_NO_ANSWER,
+				    "holds counts, which can be told apart only by interval and "
+				    "CPU; record samples for the rest");
+	struct tl_query query = tl_query_with(
+		question->db,
+		"SELECT event_id, time, scope, value FROM counter WHERE value IS NOT NULL AND "
+		"event_id IN (SELECT id FROM event WHERE trace_id = ?) ORDER BY id",
+		question->trace->id);
+	while (tl_query_next(&query))
+		query.err = add_reading(measurements, filter, &query);
+	return tl_query_finish(&query);
+}
+
+struct tl_error *tl_measurements_read(struct tl_measurements *measurements,
+				      const struct tl_question *question, bool by_interval)
+{
+	const struct tl_stored_trace *trace = question->trace;
+	*measurements = (struct tl_measurements){ .trace = trace,
+						  .sampled = trace->samples != 0,
+						  .by_interval = by_interval };
+	for (size_t i = 0; i < trace->events.count; i++)
+		TL_TRY(tl_vec_push(&measurements->names,
+				   tl_event_name_of(trace->events.items[i].name)));
+	if (!measurements->sampled)
+		return read_counts(measurements, question);
+	if (by_interval)
+		return tl_error_new(
+			TL_E_NO_ANSWER,
+			"holds samples, which have no intervals; pick a stretch with --time");
+	measurements->scan = tl_question_scan(question, measurements);
+	measurements->scan.begin_chunk = begin_chunk;
+	measurements->scan.visit = visit;
+	measurements->grouping =
+		(struct tl_grouping){ .keys = question->keys, .scan = &measurements->scan };
+	return tl_scan_run(&measurements->scan);
+}
+
+static const struct tl_measurement *entry_of(const struct tl_measurements *measurements,
+					     uint32_t row, size_t event)
+{
+	return tl_map_find(&measurements->entries, ((uint32_t[]){ row, (uint32_t)event }));
+}
+
+bool tl_measurements_have(const struct tl_measurements *measurements, enum tl_core core)
+{
+	for (size_t i = 0; i < measurements->names.count; i++) {
+		const struct tl_measurement *entry = entry_of(measurements, 0, i);
+		if (measurements->names.items[i].core == core && entry && entry->count > 0)
+			return true;
+	}
+	return false;
+}
+
+/* User and kernel counts of one event are no repeats. The first event's restriction is kept. */
+static bool is_other_privilege(const struct tl_measurements *measurements, size_t event)
+{
+	const struct tl_event_name *names = measurements->names.items;
+	if (names[event].privilege == names[0].privilege)
+		return false;
+	for (size_t i = 0; i < measurements->names.count; i++)
+		if (names[i].privilege == names[0].privilege &&
+		    names[i].core == names[event].core &&
+		    strcmp(names[i].text, names[event].text) == 0)
+			return true;
+	return false;
+}
+
+struct tl_error *tl_measurements_enter(const struct tl_measurements *measurements, uint32_t row,
+				       enum tl_core core, struct tl_sheet *sheet)
+{
+	tl_sheet_forget_measurements(sheet);
+	for (size_t i = 0; i < measurements->names.count; i++) {
+		const struct tl_stored_event *event = &measurements->trace->events.items[i];
+		const struct tl_measurement *entry = entry_of(measurements, row, i);
+		if (measurements->names.items[i].core != core ||
+		    event->is_counter == measurements->sampled ||
+		    is_other_privilege(measurements, i))
+			continue;
+		double per_sample = event->samples
+					    ? (double)event->period / (double)event->samples
+					    : (double)event->sample_after * fmax(event->scale, 1);
+		double deviation = !measurements->sampled ? 0
+				   : entry ? entry->count / sqrt((double)entry->samples)
+					   : DEVIATION_OF_NO_SAMPLES * per_sample;
+		/* An event that was set up and never sampled is about 0, if its period bounds it.
+		 */
+		if (entry || deviation > 0)
+			TL_TRY(tl_sheet_measure(sheet, measurements->names.items[i].text,
+						entry ? entry->count : 0, deviation));
+	}
+	return NULL;
+}
+
+void tl_measurements_add_columns(const struct tl_measurements *measurements, struct tl_table *table)
+{
+	if (measurements->sampled)
+		tl_grouping_add_columns(&measurements->grouping, table);
+	if (measurements->by_interval)
+		tl_table_add_column(table, "time", "Until", TL_COLUMN_RATIO);
+	if (measurements->by_scope)
+		tl_table_add_column(table, "cpu", "CPU", TL_COLUMN_NAME);
+}
+
+void tl_measurements_add_cells(const struct tl_measurements *measurements, uint32_t row,
+			       struct tl_table *table)
+{
+	if (measurements->sampled)
+		tl_grouping_add_cells(&measurements->grouping, row - 1, table);
+	if (measurements->by_interval)
+		tl_table_add(
+			table,
+			tl_real((double)measurements->counted_rows.items[row - 1].key[0] / 1e9));
+	if (measurements->by_scope)
+		tl_table_add(table,
+			     tl_string(tl_names_text(
+				     &measurements->scan.catalog.names,
+				     (uint32_t)measurements->counted_rows.items[row - 1].key[1])));
+}
+
+void tl_measurements_free(struct tl_measurements *measurements)
+{
+	tl_vec_free(&measurements->names);
+	tl_map_free(&measurements->entries);
+	tl_map_free(&measurements->counted_rows);
+	tl_grouping_free(&measurements->grouping);
+	tl_scan_free(&measurements->scan);
+}

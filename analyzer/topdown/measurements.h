@@ -1,0 +1,40 @@
+/* How often each event of a trace occurred, in all and in each row of a breakdown. */
+#pragma once
+
+#include "analyzer/question.h"
+#include "analyzer/topdown/sheet.h"
+
+struct tl_measurement {
+	uint32_t key[2]; /* row, and the event's position in its trace */
+	double count;
+	int64_t samples; /* or readings */
+};
+
+/* Row 0 is the whole. */
+struct tl_measurements {
+	const struct tl_stored_trace *trace;
+	bool sampled;
+	TL_VEC(struct tl_event_name) names; /* by event */
+	TL_MAP(struct tl_measurement) entries;
+	uint32_t rows; /* beside the whole */
+
+	/* What the rows are: groups of samples, or intervals and CPUs of counts. */
+	struct tl_scan scan;
+	struct tl_grouping grouping;
+	bool by_interval, by_scope;
+	TL_MAP(struct tl_counted_row) counted_rows;
+};
+
+/* `measurements` must stay in place, and is to be freed on failure too. */
+struct tl_error *tl_measurements_read(struct tl_measurements *measurements,
+				      const struct tl_question *question, bool by_interval);
+/* Whether any event of this kind of core occurred. */
+bool tl_measurements_have(const struct tl_measurements *measurements, enum tl_core core);
+/* Replaces the sheet's measurements by those of one row and kind of core. */
+struct tl_error *tl_measurements_enter(const struct tl_measurements *measurements, uint32_t row,
+				       enum tl_core core, struct tl_sheet *sheet);
+void tl_measurements_add_columns(const struct tl_measurements *measurements,
+				 struct tl_table *table);
+void tl_measurements_add_cells(const struct tl_measurements *measurements, uint32_t row,
+			       struct tl_table *table);
+void tl_measurements_free(struct tl_measurements *measurements);

@@ -1,0 +1,242 @@
+#include "analyzer/topdown/model.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* In points. Up to the first, a tie is an answer; past the second, not even a lead is. */
+enum {
+	NARROW_MARGIN = 10,
+	USELESS_MARGIN = 35
+};
+/* No core has more counters, so more sampled events must have taken turns. */
+enum {
+	MAX_COUNTERS = 16
+};
+
+const char *const tl_level_1[] = { "retiring", "bad_speculation", "frontend_bound",
+				   "backend_bound" };
+
+struct tl_error *tl_model_enter(struct tl_model *model, uint32_t row)
+{
+	const struct tl_stored_trace *trace = model->measurements->trace;
+	const char *smt = tl_trace_property(trace, "cpu.smt");
+	struct tl_sheet *sheet = &model->sheet;
+	TL_TRY(tl_measurements_enter(model->measurements, row, model->core, sheet));
+	bool smt_seen = !isnan(tl_sheet_value(sheet, "cpu_clk_unhalted.thread_any"));
+	TL_TRY(tl_sheet_measure(sheet, "smt_off", smt && strcmp(smt, "off") == 0, 0));
+	TL_TRY(tl_sheet_measure(sheet, "smt_on", smt ? strcmp(smt, "on") == 0 : smt_seen, 0));
+	if (!row && trace->duration > 0 && isnan(tl_sheet_value(sheet, "duration_time")))
+		TL_TRY(tl_sheet_measure(sheet, "duration_time", (double)trace->duration / 1e9, 0));
+	return model->cpu ? tl_sheet_measure(sheet, "width", model->cpu->width, 0) : NULL;
+}
+
+static struct tl_error *adopt(struct tl_model *model, const struct tl_recipe *recipe)
+{
+	tl_sheet_free(&model->sheet);
+	model->recipe = recipe;
+	for (size_t i = 0; recipe && i < TL_COUNT(recipe->formulas); i++)
+		TL_TRY(tl_sheet_define_all(&model->sheet, recipe->formulas[i]));
+	TL_TRY(tl_sheet_define_all(&model->sheet, tl_common_formulas));
+	return tl_model_enter(model, 0);
+}
+
+/* Counts the recipe's events that were measured, and adds the others to `missing`, if given. */
+static int check_events(struct tl_model *model, const struct tl_recipe *recipe,
+			struct tl_text *missing)
+{
+	int present = 0;
+	for (const char *at = recipe->events; *(at += strspn(at, "{,}"));) {
+		char event[96];
+		size_t length = strcspn(at, ",}");
+		snprintf(event, sizeof event, "%.*s", (int)length, at);
+		at += length;
+		struct tl_event_name name = tl_event_name_of(event);
+		if (!isnan(tl_sheet_value(&model->sheet, name.text)))
+			present += !strstr("cycles cpu_cycles ls_not_halted_cyc",
+					   name.text); /* any CPU has clocks */
+		else if (missing)
+			tl_text_format(missing, "%s%s", missing->length ? ", " : "", event);
+	}
+	return present;
+}
+
+static bool has_level_1(struct tl_model *model)
+{
+	for (int i = 0; i < TL_LEVEL_1_NODES; i++)
+		if (isnan(tl_model_share(model, tl_level_1[i]).value))
+			return false;
+	return true;
+}
+
+/* Whether the trace lists one of the recipe's events, although it was not counted. */
+static bool was_asked_for(const struct tl_model *model, const struct tl_recipe *recipe)
+{
+	for (size_t i = 0; i < model->measurements->names.count; i++)
+		if (strstr(model->measurements->names.items[i].text, "topdown_be_bound") &&
+		    strstr(recipe->events, "topdown-be-bound"))
+			return true;
+	return false;
+}
+
+static struct tl_error *pick_recipe(struct tl_model *model)
+{
+	const struct tl_recipe *const *recipes = model->cpu ? model->cpu->recipes : tl_all_recipes;
+	const struct tl_recipe *closest = model->cpu ? recipes[0] : NULL;
+	int most = 0;
+	for (; *recipes; recipes++) {
+		TL_TRY(adopt(model, *recipes));
+		if (has_level_1(model))
+			return NULL;
+		int present = check_events(model, *recipes, NULL) + was_asked_for(model, *recipes);
+		closest = present > most ? *recipes : closest;
+		most = TL_MAX(most, present);
+	}
+	return adopt(model, closest);
+}
+
+struct tl_error *tl_model_prepare(struct tl_model *model)
+{
+	TL_TRY(pick_recipe(model));
+	if (!model->vendor)
+		return NULL;
+	TL_TRY(tl_vendor_define(model->vendor, model->core, &model->sheet));
+	/* A file for P-cores shares some events with the E-cores, but not their meaning. */
+	model->vendor_fits = model->core != TL_CORE_E ||
+			     !isnan(tl_sheet_value(&model->sheet, "vendor.retiring")) ||
+			     !isnan(tl_sheet_value(&model->sheet, "vendor.tma_retiring"));
+	return NULL;
+}
+
+struct tl_estimate tl_model_share(struct tl_model *model, const char *node)
+{
+	struct tl_estimate share = tl_sheet_estimate(&model->sheet, node);
+	double scale = 100;
+	for (size_t i = 0;
+	     model->vendor_fits && isnan(share.value) && i < model->vendor->metrics.count; i++) {
+		const struct tl_vendor_metric *metric = &model->vendor->metrics.items[i];
+		if (metric->is_node && tl_vendor_metric_is_for(metric, model->core) &&
+		    strcmp(metric->name, node) == 0) {
+			share = tl_sheet_estimate(&model->sheet, metric->cell);
+			scale = 100 * metric->scale;
+		}
+	}
+	return (struct tl_estimate){ share.value * scale, share.margin * scale };
+}
+
+static enum tl_refusal explain_missing(struct tl_model *model, struct tl_text *reason)
+{
+	struct tl_text missing = { 0 };
+	if (model->recipe)
+		check_events(model, model->recipe, &missing);
+	enum tl_refusal refusal = TL_LACKS_EVENTS;
+	if (!model->recipe) {
+		tl_text_add(reason, "none of the top-down events was measured");
+	} else if (missing.length) {
+		tl_text_format(reason, "these events are missing or were not counted: %s",
+			       missing.bytes);
+	} else if (!model->cpu && !model->recipe->unambiguous) {
+		tl_text_format(reason,
+			       "the formulas for these events depend on the CPU, which was not "
+			       "recorded; give --cpu-model %s",
+			       model->recipe->name);
+	} else {
+		tl_text_add(reason, "the events that the shares are divided by are zero");
+		refusal = model->measurements->sampled ? TL_TOO_UNCERTAIN : TL_IMPOSSIBLE;
+	}
+	reason->failed |= missing.failed;
+	tl_text_free(&missing);
+	return refusal;
+}
+
+static bool took_unknown_turns(const struct tl_model *model)
+{
+	const struct tl_measurements *measurements = model->measurements;
+	int unscaled = 0;
+	for (size_t i = 0; i < measurements->names.count; i++) {
+		const struct tl_stored_event *event = &measurements->trace->events.items[i];
+		unscaled += measurements->names.items[i].core == model->core &&
+			    !event->is_counter && event->scale == 0;
+	}
+	return measurements->sampled && unscaled > MAX_COUNTERS;
+}
+
+/* NULL if the shares can be true. */
+static const char *find_contradiction(struct tl_model *model)
+{
+	for (size_t i = 0; tl_contradictions[i][0]; i++)
+		if (tl_sheet_value(&model->sheet, tl_contradictions[i][0]) > 0)
+			return tl_contradictions[i][1];
+	return NULL;
+}
+
+enum tl_refusal tl_model_judge(struct tl_model *model, struct tl_text *reason)
+{
+	struct tl_estimate shares[TL_LEVEL_1_NODES];
+	int top = 0, impossible = -1;
+	double widest = 0;
+	for (int i = 0; i < TL_LEVEL_1_NODES; i++) {
+		shares[i] = tl_model_share(model, tl_level_1[i]);
+		if (isnan(shares[i].value))
+			return explain_missing(model, reason);
+		top = shares[i].value > shares[top].value ? i : top;
+		widest = fmax(widest, shares[i].margin);
+		impossible =
+			impossible >= 0 || tl_share_is_possible(shares[i].value) ? impossible : i;
+	}
+	if (took_unknown_turns(model)) {
+		tl_text_add(reason,
+			    "so many events must have taken turns, and the recording does not say "
+			    "for how long each ran; for a VTune result, give the whole directory");
+		return TL_LACKS_EVENTS;
+	}
+	bool leads = true;
+	for (int i = 0; i < TL_LEVEL_1_NODES; i++)
+		leads &= i == top || shares[top].value - shares[i].value >
+					     hypot(shares[top].margin, shares[i].margin);
+	const char *contradiction = find_contradiction(model);
+	bool doubtful = !leads || contradiction || impossible >= 0;
+	if (widest > USELESS_MARGIN || (widest > NARROW_MARGIN && doubtful)) {
+		tl_text_format(reason,
+			       "the events have too few samples to name a bottleneck (the shares "
+			       "are uncertain by up to %.0f points); record for longer",
+			       fmin(widest, 100));
+		return TL_TOO_UNCERTAIN;
+	}
+	if (!contradiction && impossible < 0)
+		return TL_SUPPORTED;
+	tl_text_add(reason, "the counters contradict each other: ");
+	if (contradiction)
+		tl_text_add(reason, contradiction);
+	else
+		tl_text_format(reason, "they put %s %s", tl_level_1[impossible],
+			       shares[impossible].value < 0
+				       ? "below zero"
+				       : "above all the slots that there were");
+	if (model->recipe)
+		tl_text_format(reason, "; one of %s is off", model->recipe->events);
+	return TL_IMPOSSIBLE;
+}
+
+void tl_model_add_command(const struct tl_model *model, struct tl_text *command)
+{
+	if (!model->recipe) {
+		tl_text_add(command, "perf stat -M TopdownL1 -- COMMAND");
+		return;
+	}
+	const char *pmu = model->core == TL_CORE_P   ? "cpu_core/"
+			  : model->core == TL_CORE_E ? "cpu_atom/"
+						     : "";
+	tl_text_add(command, "perf stat -e '");
+	for (const char *at = model->recipe->events; *at;) {
+		size_t punctuation = strspn(at, "{,}"), length = strcspn(at + punctuation, ",}");
+		tl_text_format(command, "%.*s%s%.*s%s", (int)punctuation, at, length ? pmu : "",
+			       (int)length, at + punctuation, length && *pmu ? "/" : "");
+		at += punctuation + length;
+	}
+	tl_text_add(command, "' -- COMMAND");
+}
+
+void tl_model_free(struct tl_model *model)
+{
+	tl_sheet_free(&model->sheet);
+}

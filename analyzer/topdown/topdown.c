@@ -1,0 +1,332 @@
+#include "analyzer/topdown/topdown.h"
+
+#include "analyzer/ranking.h"
+
+#include <math.h>
+
+/* In points: a deeper node that is more uncertain says nothing. */
+enum {
+	MAX_NODE_MARGIN = 25,
+	MAX_LEVEL = 12
+};
+
+struct analysis {
+	const struct tl_question *question;
+	struct tl_topdown *answer;
+	struct tl_model model;
+	struct tl_topdown_core *core;
+	struct tl_text text;
+	TL_VEC(double) clocks; /* by row */
+};
+
+static bool is_child(const char *parent, const char *of)
+{
+	return parent && of ? strcmp(parent, of) == 0 : parent == of;
+}
+
+static bool is_in_tree(const struct tl_topdown_core *core, const char *name)
+{
+	for (size_t i = 0; i < core->nodes.count; i++)
+		if (strcmp(core->nodes.items[i].node.name, name) == 0)
+			return true;
+	return false;
+}
+
+static struct tl_error *add_children(struct analysis *analysis, const char *parent, int level,
+				     bool *any);
+
+static struct tl_error *add_node(struct analysis *analysis, struct tl_node node, int level,
+				 bool *any)
+{
+	struct tl_topdown_core *core = analysis->core;
+	if (is_in_tree(core, node.name))
+		return NULL;
+	struct tl_estimate share = tl_model_share(&analysis->model, node.name);
+	bool available = tl_share_is_possible(share.value) &&
+			 (level == 1 || share.margin <= MAX_NODE_MARGIN),
+	     below = false;
+	share.value = available ? fmin(fmax(share.value, 0), 100) : NAN;
+	TL_TRY(tl_vec_push(&core->nodes, (struct tl_topdown_node){ node, level, share }));
+	TL_TRY(add_children(analysis, node.name, level + 1, &below));
+	/* Only Zen has a fifth share at level 1. */
+	if (level == 1 && !available && !below)
+		core->nodes.count--;
+	*any |= available || below;
+	return NULL;
+}
+
+/* Leaves them all out if none of them, and nothing below them, is available. */
+static struct tl_error *add_children(struct analysis *analysis, const char *parent, int level,
+				     bool *any)
+{
+	const struct tl_model *model = &analysis->model;
+	size_t before = analysis->core->nodes.count;
+	for (const struct tl_node *node = tl_nodes; node->name; node++)
+		if (is_child(node->parent, parent))
+			TL_TRY(add_node(analysis, *node, level, any));
+	for (size_t i = 0;
+	     model->vendor_fits && level <= MAX_LEVEL && i < model->vendor->metrics.count; i++) {
+		const struct tl_vendor_metric *metric = &model->vendor->metrics.items[i];
+		if (metric->is_node && is_child(metric->parent, parent) &&
+		    tl_vendor_metric_is_for(metric, model->core))
+			TL_TRY(add_node(analysis,
+					(struct tl_node){ metric->name, metric->parent,
+							  metric->title, metric->description,
+							  metric->of_cycles },
+					level, any));
+	}
+	if (!*any)
+		analysis->core->nodes.count = before;
+	return NULL;
+}
+
+/* Goes down for as long as one child is clearly the largest, and no unavailable one could be. */
+static void mark_bottleneck(struct tl_topdown_core *core)
+{
+	for (const char *parent = NULL;; parent = core->bottleneck->node.name) {
+		struct tl_topdown_node *top = NULL, *nodes = core->nodes.items,
+				       *end = nodes + core->nodes.count;
+		for (struct tl_topdown_node *node = nodes; node < end; node++)
+			if (is_child(node->node.parent, parent) &&
+			    node->share.value > (top ? top->share.value : 0))
+				top = node;
+		for (const struct tl_topdown_node *node = nodes; top && parent && node < end;
+		     node++) {
+			if (node == top || !is_child(node->node.parent, parent))
+				continue;
+			bool beaten =
+				isnan(node->share.value)
+					? top->share.value > core->bottleneck->share.value / 2
+					: top->share.value - node->share.value >=
+						  hypot(top->share.margin, node->share.margin);
+			top = beaten ? top : NULL;
+		}
+		if (!top)
+			return;
+		top->on_path = true;
+		core->bottleneck = top;
+	}
+}
+
+static struct tl_error *add_notes(struct analysis *analysis)
+{
+	struct tl_topdown_core *core = analysis->core;
+	const struct tl_stored_trace *trace = analysis->question->trace;
+	bool unscaled = false;
+	for (size_t i = 0; i < trace->events.count; i++) {
+		const struct tl_stored_event *event = &trace->events.items[i];
+		bool used = analysis->model.measurements->names.items[i].core == core->core &&
+			    event->is_counter != core->sampled;
+		core->multiplexed |= used && event->scale > 1.01;
+		unscaled |= used && core->sampled && event->scale == 0;
+	}
+	if (core->multiplexed)
+		TL_TRY(tl_vec_push(
+			&core->notes,
+			"The events took turns on the counters, so their counts are estimates."));
+	if (unscaled)
+		TL_TRY(tl_vec_push(
+			&core->notes,
+			"perf record does not say whether events took turns. Unless they were one "
+			"group or all fitted the counters, these shares are off."));
+	for (size_t i = 0; tl_caveats[i][0]; i++)
+		if (tl_sheet_value(&analysis->model.sheet, tl_caveats[i][0]) > 0)
+			TL_TRY(tl_vec_push(&core->notes, tl_caveats[i][1]));
+	return NULL;
+}
+
+static struct tl_error *add_other_metrics(struct tl_model *model, struct tl_table *table)
+{
+	static const struct tl_column columns[] = { { "name", "Other metric", TL_COLUMN_NAME },
+						    { "value", "Value", TL_COLUMN_RATIO },
+						    { "unit", "Unit" } };
+	tl_table_add_columns(table, columns, TL_COUNT(columns));
+	for (size_t i = 0; model->vendor_fits && i < model->vendor->metrics.count; i++) {
+		const struct tl_vendor_metric *metric = &model->vendor->metrics.items[i];
+		struct tl_estimate estimate = tl_sheet_estimate(&model->sheet, metric->cell);
+		if (!metric->is_node && tl_vendor_metric_is_for(metric, model->core) &&
+		    estimate.margin <= fabs(estimate.value) / 2)
+			TL_TABLE_ADD(table, tl_string(metric->name),
+				     tl_real(estimate.value * metric->scale),
+				     tl_string(metric->unit));
+	}
+	return tl_table_check(table);
+}
+
+static double cpi_of(struct tl_model *model)
+{
+	struct tl_estimate cpi = tl_sheet_estimate(&model->sheet, "cpi");
+	return cpi.margin <= cpi.value / 2 ? cpi.value : NAN;
+}
+
+static const char *take_text(struct analysis *analysis)
+{
+	analysis->answer->strings.failed |= analysis->text.failed;
+	const char *copy =
+		tl_arena_copy(&analysis->answer->strings, tl_text_string(&analysis->text));
+	tl_text_clear(&analysis->text);
+	return copy;
+}
+
+static struct tl_error *analyze_whole(struct analysis *analysis)
+{
+	struct tl_model *model = &analysis->model;
+	struct tl_topdown_core *core = analysis->core;
+	core->model = model->cpu				    ? model->cpu->name
+		      : model->recipe && model->recipe->unambiguous ? model->recipe->name
+								    : NULL;
+	core->cpi = cpi_of(model);
+	core->refusal = tl_model_judge(model, &analysis->text);
+	if (core->refusal) {
+		core->reason = take_text(analysis);
+		tl_model_add_command(model, &analysis->text);
+		core->command = take_text(analysis);
+		return NULL;
+	}
+	bool any = false;
+	TL_TRY(add_children(analysis, NULL, 1, &any));
+	mark_bottleneck(core);
+	TL_TRY(add_notes(analysis));
+	return add_other_metrics(model, &core->other_metrics);
+}
+
+static int busiest_first(const void *left, const void *right, void *context)
+{
+	const struct analysis *analysis = context;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	const double *clocks = analysis->clocks.items + 1;
+	return clocks[a] != clocks[b] && analysis->core->sampled ? TL_ORDER(clocks[b], clocks[a])
+								 : TL_ORDER(a, b);
+}
+
+static void add_row_columns(const struct analysis *analysis, struct tl_table *table)
+{
+	static const struct tl_column columns[] = {
+		{ "cpi", "CPI", TL_COLUMN_RATIO },
+		{ "retiring", "Retiring", TL_COLUMN_PERCENT },
+		{ "bad_speculation", "Bad spec", TL_COLUMN_PERCENT },
+		{ "frontend_bound", "Frontend", TL_COLUMN_PERCENT },
+		{ "backend_bound", "Backend", TL_COLUMN_PERCENT }
+	};
+	tl_table_add_column(table, "core", analysis->core->core ? "Core" : NULL, TL_COLUMN_PLAIN);
+	tl_table_add_column(table, "percent", "Cycles", TL_COLUMN_PERCENT);
+	tl_table_add_columns(table, columns, TL_COUNT(columns));
+	tl_table_add_column(table, "uncertainty", analysis->core->sampled ? "+/-" : NULL,
+			    TL_COLUMN_PERCENT);
+	tl_table_add_column(table, "reason", NULL, TL_COLUMN_PLAIN);
+	tl_measurements_add_columns(analysis->model.measurements, table);
+}
+
+static struct tl_error *add_row(struct analysis *analysis, uint32_t row, struct tl_table *table)
+{
+	struct tl_model *model = &analysis->model;
+	TL_TRY(tl_model_enter(model, row));
+	/* What is wrong with the whole is wrong with its parts. */
+	bool supported = !analysis->core->refusal && !tl_model_judge(model, &analysis->text);
+	double cpi = cpi_of(model), widest = 0, whole = analysis->clocks.items[0];
+	TL_TABLE_ADD(table, tl_string(tl_core_name(model->core)),
+		     whole > 0 ? tl_real(100 * analysis->clocks.items[row] / whole) : TL_NULL_VALUE,
+		     tl_real_if(!isnan(cpi), cpi));
+	for (int i = 0; i < TL_LEVEL_1_NODES; i++) {
+		struct tl_estimate share = tl_model_share(model, tl_level_1[i]);
+		tl_table_add(table, tl_real_if(supported, fmin(fmax(share.value, 0), 100)));
+		widest = fmax(widest, share.margin);
+	}
+	TL_TABLE_ADD(table, tl_real_if(supported && analysis->core->sampled, widest),
+		     tl_string(supported		 ? NULL
+			       : analysis->core->refusal ? analysis->core->reason
+							 : tl_text_string(&analysis->text)));
+	tl_text_clear(&analysis->text);
+	tl_measurements_add_cells(model->measurements, row, table);
+	return NULL;
+}
+
+static struct tl_error *analyze_rows(struct analysis *analysis)
+{
+	struct tl_model *model = &analysis->model;
+	struct tl_table *table = &analysis->answer->rows;
+	uint32_t rows = model->measurements->rows, ran = 0;
+	if (!table->columns.count)
+		add_row_columns(analysis, table);
+	analysis->clocks.count = 0;
+	for (uint32_t row = 0; row <= rows; row++) {
+		TL_TRY(tl_model_enter(model, row));
+		double clocks = tl_sheet_value(&model->sheet, "cycles");
+		TL_TRY(tl_vec_push(
+			&analysis->clocks,
+			fmax(isnan(clocks) ? tl_sheet_value(&model->sheet, "slots") : clocks, 0)));
+		ran += row && (!analysis->core->sampled || analysis->clocks.items[row] > 0);
+	}
+	struct tl_ranking ranking;
+	TL_TRY(tl_rank(rows, analysis->question->limit, busiest_first, analysis, &ranking));
+	struct tl_error *err = NULL;
+	for (size_t i = 0; i < TL_MIN(ranking.count, (size_t)ran) && !err; i++)
+		err = add_row(analysis, ranking.rows[i] + 1, table);
+	free(ranking.rows);
+	analysis->answer->groups += ran;
+	return err ? err : tl_table_check(table);
+}
+
+static struct tl_error *analyze_core(const struct tl_question *question,
+				     const struct tl_topdown_request *request,
+				     const struct tl_measurements *measurements, enum tl_core core,
+				     struct tl_topdown *answer)
+{
+	const struct tl_cpu *cpu =
+		tl_cpu_identify(tl_trace_property(question->trace, "cpu.id"),
+				tl_trace_property(question->trace, "cpu.pmu"), core);
+	TL_TRY(tl_vec_push(
+		&answer->cores,
+		(struct tl_topdown_core){ .core = core, .sampled = measurements->sampled }));
+	struct analysis analysis = {
+		.question = question,
+		.answer = answer,
+		.core = &answer->cores.items[answer->cores.count - 1],
+		.model = { .measurements = measurements,
+			   .core = core,
+			   .cpu = cpu ? cpu : tl_cpu_named(request->cpu_model, core),
+			   .vendor = request->vendor },
+	};
+	struct tl_error *err = tl_model_prepare(&analysis.model);
+	if (!err && cpu && request->cpu_model && cpu != tl_cpu_named(request->cpu_model, core))
+		err = tl_vec_push(&analysis.core->notes,
+				  "The recording names its CPU, so --cpu-model was not used.");
+	err = err ? err : analyze_whole(&analysis);
+	if (!err && (question->keys.count || request->by_interval))
+		err = analyze_rows(&analysis);
+	tl_model_free(&analysis.model);
+	tl_text_free(&analysis.text);
+	tl_vec_free(&analysis.clocks);
+	return err ? err : tl_arena_check(&answer->strings);
+}
+
+struct tl_error *tl_topdown(const struct tl_question *question,
+			    const struct tl_topdown_request *request, struct tl_topdown *answer)
+{
+	*answer = (struct tl_topdown){ 0 };
+	struct tl_measurements measurements;
+	struct tl_error *err = tl_measurements_read(&measurements, question, request->by_interval);
+	for (enum tl_core core = TL_CORE_P; core < TL_CORE_COUNT && !err; core++)
+		if (tl_measurements_have(&measurements, core))
+			err = analyze_core(question, request, &measurements, core, answer);
+	/* If nothing ran, the refusal is for the first kind of core that was asked for. */
+	enum tl_core only = TL_CORE_ANY;
+	for (size_t i = 0; i < measurements.names.count && !only; i++)
+		only = measurements.names.items[i].core;
+	if (!err && !answer->cores.count)
+		err = analyze_core(question, request, &measurements, only, answer);
+	tl_measurements_free(&measurements);
+	return err;
+}
+
+void tl_topdown_free(struct tl_topdown *answer)
+{
+	for (size_t i = 0; i < answer->cores.count; i++) {
+		tl_vec_free(&answer->cores.items[i].nodes);
+		tl_vec_free(&answer->cores.items[i].notes);
+		tl_table_free(&answer->cores.items[i].other_metrics);
+	}
+	tl_vec_free(&answer->cores);
+	tl_table_free(&answer->rows);
+	tl_arena_free(&answer->strings);
+}

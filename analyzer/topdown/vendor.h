@@ -1,0 +1,32 @@
+/* A vendor's metric file: Intel's perfmon JSON, or perf's. */
+#pragma once
+
+#include "analyzer/topdown/sheet.h"
+
+/* Its shares come out as fractions, under `cell` in a sheet. */
+struct tl_vendor_metric {
+	const char *cell;
+	const char *name, *parent, *title; /* as in struct tl_node */
+	const char *description, *unit;
+	bool is_node, of_cycles;
+	enum tl_core core;
+	double scale;
+	const struct json_t *source;
+};
+
+struct tl_vendor_file {
+	struct json_t *root;
+	TL_VEC(struct tl_vendor_metric) metrics;
+	struct tl_arena strings;
+};
+
+/* Fills a zeroed `file`, which is to be freed on failure too. */
+struct tl_error *tl_vendor_read(const char *path, struct tl_vendor_file *file);
+struct tl_error *tl_vendor_define(const struct tl_vendor_file *file, enum tl_core core,
+				  struct tl_sheet *sheet);
+void tl_vendor_free(struct tl_vendor_file *file);
+
+static inline bool tl_vendor_metric_is_for(const struct tl_vendor_metric *metric, enum tl_core core)
+{
+	return metric->core == TL_CORE_ANY || core == TL_CORE_ANY || metric->core == core;
+}

@@ -1,0 +1,47 @@
+/* What a memory sample says about its load or store. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Where the data was. The numbers are stored. */
+enum tl_level {
+	TL_LEVEL_UNKNOWN,
+	TL_LEVEL_L1,
+	TL_LEVEL_LFB,
+	TL_LEVEL_L2,
+	TL_LEVEL_L3,
+	TL_LEVEL_L4,
+	TL_LEVEL_DRAM,
+	TL_LEVEL_REMOTE_DRAM,
+	TL_LEVEL_REMOTE_CACHE,
+	TL_LEVEL_PMEM,
+	TL_LEVEL_CXL,
+	TL_LEVEL_IO,
+	TL_LEVEL_UNCACHED,
+	/* These say only where it was not. */
+	TL_LEVEL_L1_MISS,
+	TL_LEVEL_L2_MISS,
+	TL_LEVEL_L3_MISS,
+	TL_LEVEL_COUNT
+};
+
+const char *tl_level_name(enum tl_level level);
+
+/* The bits are stored. */
+enum tl_access_flag {
+	TL_ACCESS_STORE = 1 << 0, /* else a load */
+	TL_ACCESS_HITM = 1 << 1,  /* another core held the line modified */
+	TL_ACCESS_TLB_MISS = 1 << 2,
+	TL_ACCESS_LOCKED = 1 << 3,
+	TL_ACCESS_SHARED = 1 << 4, /* its mapping is shared between processes */
+};
+
+struct tl_access {
+	uint64_t address;
+	uint32_t latency; /* in cycles; 0 if it was not measured */
+	uint8_t level, flags;
+	/* The importer finds these from the address. */
+	uint32_t module, location; /* the location is where a variable's name may be found */
+	uint64_t offset;	   /* in the module */
+};

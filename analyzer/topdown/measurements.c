@@ -86,13 +86,23 @@ static struct tl_error *read_counts(struct tl_measurements *measurements,
 		return tl_error_new(TL_E_NO_ANSWER,
 				    "holds counts, which can be told apart only by interval and "
 				    "CPU; record samples for the rest");
+	/* An interval that lacks an event, as the last of a cut paste does, would skew the sums. */
 	struct tl_query query = tl_query_with(
 		question->db,
-		"SELECT event_id, time, scope, value FROM counter WHERE value IS NOT NULL AND "
-		"event_id IN (SELECT id FROM event WHERE trace_id = ?) ORDER BY id",
+		"WITH own AS NOT MATERIALIZED (SELECT * FROM counter WHERE event_id IN (SELECT id "
+		"FROM event WHERE trace_id = ?)), "
+		"intervals AS (SELECT time, count(DISTINCT event_id) AS events FROM own GROUP BY "
+		"time) "
+		"SELECT event_id, time, scope, value, time IN (SELECT time FROM intervals WHERE "
+		"events < (SELECT max(events) FROM intervals WHERE time NOT NULL)) "
+		"FROM own WHERE value NOT NULL ORDER BY id",
 		question->trace->id);
-	while (tl_query_next(&query))
-		query.err = add_reading(measurements, filter, &query);
+	while (tl_query_next(&query)) {
+		if (tl_query_integer(&query, 4))
+			measurements->has_partial_intervals = true;
+		else
+			query.err = add_reading(measurements, filter, &query);
+	}
 	return tl_query_finish(&query);
 }
 

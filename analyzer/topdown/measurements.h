@@ -16,7 +16,8 @@ struct tl_measurements {
 	bool sampled;
 	TL_VEC(struct tl_event_name) names; /* by event */
 	TL_MAP(struct tl_measurement) entries;
-	uint32_t rows; /* beside the whole */
+	bool has_partial_intervals; /* which were left out */
+	uint32_t rows;		    /* beside the whole */
 
 	/* What the rows are: groups of samples, or intervals and CPUs of counts. */
 	struct tl_scan scan;

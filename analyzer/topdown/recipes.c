@@ -10,7 +10,7 @@ const char *const tl_common_formulas[] = {
 	"core_bound = backend_bound - memory_bound",
 	"light_operations = retiring - heavy_operations",
 	"nothing_retired = retiring <= 0",
-	"nothing_but_retiring = retiring > 0.995",
+	"nothing_but_retiring = retiring > 0.995 & retiring < 1.05",
 	"too_many_slots = retiring + bad_speculation + frontend_bound + backend_bound > 1.15",
 	NULL,
 };
@@ -68,7 +68,12 @@ static const char *const four_wide_formulas[] = {
 	"heavy_operations = retiring * idq.ms_uops / uops_issued.any",
 
 	/* Sandy Bridge to Broadwell */
-	"load_stalls = min(cycles, cycle_activity.stalls_ldm_pending)",
+	"load_stalls = min(cycles, first(cycle_activity.stalls_ldm_pending,"
+	" cycle_activity.stalls_mem_any, cycle_activity.stalls_l1d_pending))",
+	"all_stalls = min(cycles, first(cycle_activity.cycles_no_execute,"
+	" cycle_activity.stalls_total, cycle_activity.cycles_no_dispatch))",
+	"few_uops = uops_dispatched.thread:c1"
+	" - (uops_dispatched.thread:c3 if cpi < 1 / 1.8 else uops_dispatched.thread:c2)",
 	"l1d_stalls = cycle_activity.stalls_l1d_pending",
 	"l2_stalls = cycle_activity.stalls_l2_pending",
 	"few_uops = first("
@@ -77,12 +82,12 @@ static const char *const four_wide_formulas[] = {
 	"(uops_executed.core:c1 - (uops_executed.core:c3 if cpi < 1 / 1.8 else uops_executed.core:c2))"
 	" / (1 if smt_off else 2))",
 	"memory_bound = backend_bound * (load_stalls + resource_stalls.sb)"
-	" / (min(cycles, cycle_activity.cycles_no_execute) + few_uops + resource_stalls.sb"
+	" / (all_stalls + few_uops + resource_stalls.sb"
 	" - (rs_events.empty_cycles if first(fetch_latency, frontend_bound) > 0.1 else 0))",
 	"l3_hits = first(mem_load_uops_retired.l3_hit, mem_load_uops_retired.llc_hit)",
 	"l3_misses = first(mem_load_uops_retired.l3_miss, mem_load_uops_retired.llc_miss)",
 	"l3_stalls = l2_stalls * 7 * l3_misses / (l3_hits + 7 * l3_misses)",
-	"l1_bound = max(load_stalls - l1d_stalls, 0) / cycles",
+	"l1_bound = max(min(cycles, cycle_activity.stalls_ldm_pending) - l1d_stalls, 0) / cycles",
 	"store_bound = resource_stalls.sb / cycles",
 	NULL,
 };

@@ -120,6 +120,20 @@ static struct tl_error *add_notes(struct analysis *analysis)
 		core->multiplexed |= used && event->scale > 1.01;
 		unscaled |= used && core->sampled && event->scale == 0;
 	}
+	for (const struct tl_topdown_node *top = core->nodes.items, *end = top + core->nodes.count;
+	     top < end; top++)
+		for (const struct tl_topdown_node *node = core->nodes.items;
+		     top->on_path && top->level == 1 && node < end; node++)
+			if (node != top && node->level == 1 &&
+			    top->share.value - node->share.value <
+				    fmax(hypot(top->share.margin, node->share.margin), 1))
+				TL_TRY(tl_vec_push(&core->notes,
+						   tl_arena_format(&analysis->answer->strings,
+								   "%s is about as large.",
+								   node->node.title)));
+	if (analysis->model.measurements->has_partial_intervals)
+		TL_TRY(tl_vec_push(&core->notes,
+				   "Intervals that lack some of the events were left out."));
 	if (core->multiplexed)
 		TL_TRY(tl_vec_push(
 			&core->notes,

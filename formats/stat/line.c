@@ -25,9 +25,19 @@ static bool is_one_of(const char *word, const char *const *patterns)
 	return false;
 }
 
+/* A spreadsheet saves a large number as 5.73349E+06. */
+static const char *exponent_of(const char *word)
+{
+	const char *rest = word + strspn(word, DIGITS ".,");
+	bool valid = (*rest == 'e' || *rest == 'E') && rest[1] == '+' && rest[2] &&
+		     strlen(rest) <= 4 && !rest[2 + strspn(rest + 2, DIGITS)];
+	return valid ? rest : NULL;
+}
+
 static bool is_number(const char *word)
 {
-	return isdigit((unsigned char)*word) && !word[strspn(word, DIGITS ".,' ")];
+	return isdigit((unsigned char)*word) &&
+	       (!word[strspn(word, DIGITS ".,' ")] || exponent_of(word));
 }
 
 /*
@@ -45,11 +55,12 @@ static double parse_number(const char *word)
 		else if (strchr(".,", word[i]) &&
 			 !isdigit((unsigned char)word[i + 1 + following +
 						      (word[i + 1 + following] != '\0')]) &&
-			 following != 3 && following != 4)
+			 (exponent_of(word) || (following != 3 && following != 4)))
 			digits[length++] = '.';
 	}
 	digits[length] = '\0';
-	return strtod(digits, NULL);
+	return strtod(digits, NULL) *
+	       (exponent_of(word) ? pow(10, strtod(exponent_of(word) + 1, NULL)) : 1);
 }
 
 static bool is_time(const char *word)

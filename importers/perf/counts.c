@@ -58,6 +58,21 @@ struct tl_error *tl_perf_counts_add(struct tl_perf_counts *counts, const struct 
 	return tl_vec_push(&counts->in_round, tl_map_position(&counts->totals, count));
 }
 
+struct tl_error *tl_perf_counts_mark_absent(const struct tl_perf_counts *counts,
+					    const struct tl_raw *raw)
+{
+	struct tl_sink *sink = raw->import->sink;
+	for (size_t i = 0; counts->totals.count && i < raw->events.count; i++) {
+		struct tl_perf_count_key key = counts->totals.items->key;
+		key.event = raw->events.items[i].event.id;
+		if (!raw->events.items[i].samples && !tl_map_find(&counts->totals, &key))
+			TL_TRY(sink->counter(sink, &(struct tl_counter){ .event = key.event,
+									 .state = TL_NOT_SUPPORTED,
+									 .time = TL_NO_TIME }));
+	}
+	return NULL;
+}
+
 void tl_perf_counts_free(struct tl_perf_counts *counts)
 {
 	tl_map_free(&counts->totals);

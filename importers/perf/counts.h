@@ -22,4 +22,7 @@ struct tl_perf_counts {
 struct tl_error *tl_perf_counts_add(struct tl_perf_counts *counts, const struct tl_raw *raw,
 				    const struct tl_perf_events *events,
 				    const struct tl_perf_record *record);
+/* perf writes nothing for an event that the machine lacks. This says so of each. */
+struct tl_error *tl_perf_counts_mark_absent(const struct tl_perf_counts *counts,
+					    const struct tl_raw *raw);
 void tl_perf_counts_free(struct tl_perf_counts *counts);

@@ -328,6 +328,7 @@ static struct tl_error *send_samples(struct tl_raw *raw)
 	TL_TRY(read_parts(recording,
 			  (struct tl_perf_visitor){ send_record, send_damage, recording }, true));
 	TL_TRY(tl_perf_counts_add(&recording->counts, raw, &recording->file.events, NULL));
+	TL_TRY(tl_perf_counts_mark_absent(&recording->counts, raw));
 	if (recording->file.in_directory && recording->parts.count == 1 &&
 	    !recording->raw->normalizer->clock.clusters->count)
 		TL_TRY(tl_damage_add(log, TL_EVIDENCE_TRUNCATED, main->name, 0, 0,

@@ -5,6 +5,7 @@ The traces are made once, in BUILD_FOLDER/bench.
 """
 import random
 import statistics
+import struct
 import subprocess
 import sys
 import time
@@ -20,22 +21,46 @@ ROUNDS = 3
 REPORT = "perf report --stdio --no-inline -g none --sort dso,sym"
 
 
-def record(output: Path, seconds: int, *command: str) -> None:
-    subprocess.run(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-c", "20000", "-g", "-m",
-                    "2048", "--sample-cpu", "-o", str(output), "--", *command, str(seconds)],
-                   check=True)
+def record(output: Path, seconds: int, options: str, *command: str) -> None:
+    subprocess.run(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-c", "20000", "-m", "2048",
+                    "--sample-cpu", *options.split(), "-o", str(output), "--", *command,
+                    str(seconds)], check=True)
 
 
 def record_busy(output: Path) -> None:
     program = str(FOLDER / "workload")
     subprocess.run(["cc", "-O1", "-g", "-fno-omit-frame-pointer", "-fno-builtin", "-pthread",
                     "-o", program, str(HERE / "workload.c")], check=True)
-    record(output, 14, program)
+    record(output, 40, "-g", program)
 
 
 def record_processes(output: Path) -> None:
-    record(output, 22, "bash", "-c", """churn() { while ((SECONDS < $0)); do
+    record(output, 25, "-g", "bash", "-c", """churn() { while ((SECONDS < $0)); do
         ls -l /usr/include | sort | gzip | cksum >/dev/null; done; }; churn & churn; wait""")
+
+
+def record_memory(output: Path) -> None:
+    """A short recording whose samples are given loads and stores, and repeated to 300 MB."""
+    made("busy.data")
+    record(output, 4, "-d -W", str(FOLDER / "workload"))
+    content, rng = output.read_bytes(), random.Random(1)
+    start, size = struct.unpack_from("<QQ", content, 40)
+    at, samples = start, bytearray()
+    while at < start + size:
+        kind, _, length = struct.unpack_from("<IHH", content, at)
+        if kind == 9:
+            hitm, level = rng.random() < 0.1, rng.choice([1 << 8, 1 << 10, 1 << 11, 1 << 12])
+            address = 0x7000_0000_0000 + 8 * rng.randrange(400 if hitm else 1 << 22)
+            samples += content[at:at + 32] + struct.pack(
+                "<QQQQ", address, rng.randrange(2), rng.randint(5, 300),
+                2 | 1 << 6 | (1 << 11 | 1 << 23 if hitm else level))
+        at += length
+    more = samples * (300_000_000 // len(samples))
+    tail = bytearray(content[at:])
+    for entry in range(0, 16 * int.from_bytes(content[72:104], "little").bit_count(), 16):
+        struct.pack_into("<Q", tail, entry, struct.unpack_from("<Q", tail, entry)[0] + len(more))
+    output.write_bytes(content[:48] + struct.pack("<Q", size + len(more)) + content[56:at] + more
+                       + tail)
 
 
 def write_dump(output: Path) -> None:
@@ -54,7 +79,7 @@ def import_busy(output: Path) -> None:
 
 MAKERS: dict[str, Callable[[Path], None]] = {
     "busy.data": record_busy, "processes.data": record_processes, "busy.db": import_busy,
-    "dump.tb7": write_dump,
+    "dump.tb7": write_dump, "memory.data": record_memory,
 }
 
 # name, our arguments, the peer's command
@@ -67,6 +92,9 @@ JOBS = [
     ("import of a driver dump, per byte", "import dump.tb7 -o out.db --force",
      "../tracelite import busy.data -o out.db --force"),
     ("hotspots from a store", "hotspots busy.db", f"{REPORT} --no-children -i busy.data"),
+    ("memory", "memory memory.data", "perf mem -i memory.data report --stdio --sort mem"),
+    ("memory contention", "memory memory.data --contention",
+     "perf c2c report --stdio -i memory.data"),
     ("hotspots, beside reading the file", "hotspots busy.data", "cat busy.data"),
 ]
 

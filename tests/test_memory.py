@@ -1,0 +1,107 @@
+"""Memory levels, variables and contention."""
+import subprocess
+
+import pytest
+
+from support import perfwriter as pw
+from support import tb7writer as tw
+from support.command import ask, run, save, sql
+from test_symbols import BUILD_ID
+
+LOAD, STORE, HIT, MISS = 2, 4, 1 << 6, 1 << 7
+L1, L3, DRAM, HITM, LOCKED, TLB_MISS, REMOTE = (1 << n for n in (8, 11, 12, 23, 25, 28, 37))
+
+
+def recording(weight=pw.WEIGHT):
+    return pw.simple(0, pw.Event("mem-loads", pw.USUAL | pw.ADDR | pw.DATA_SRC | weight))
+
+
+def by(key, source="perf.data"):
+    return {row[key]: (row["samples"], row["weight"])
+            for row in ask("memory", source, "--by", key)["rows"]}
+
+
+@pytest.mark.parametrize("source, level", [
+    (LOAD | HIT | L1, "L1"), (LOAD | HIT | DRAM | 15 << 33, "DRAM"), (LOAD | 12 << 33, "LFB"),
+    (LOAD | 13 << 33 | REMOTE, "remote-DRAM"), (LOAD | 11 << 33 | REMOTE, "remote-cache"),
+    (LOAD | HIT | L3 | 4 << 33, "L4"), (STORE | MISS | L1, "L1-miss"), (LOAD, "unknown")])
+def test_levels(source, level):
+    trace = recording(pw.WEIGHT_STRUCT)
+    trace.sample(1, source=source, weight=7 << 32 | 30)
+    assert by("level", save(trace.file())) == {level: (1, 30)}
+    assert sql("perf.data", "SELECT level FROM accesses") == [(level,)]
+
+
+def test_the_summary():
+    trace = recording()
+    for latency in range(1, 101):
+        trace.sample(1, source=LOAD | HIT | L3 | TLB_MISS * (latency > 90), weight=latency)
+    trace.sample(1, source=STORE | HIT | L3 | LOCKED)
+    answer = ask("memory", save(trace.file()))
+    loads, stores = answer["levels"]
+    assert (loads["p50"], loads["p90"], loads["p99"], stores["p50"]) == (50, 90, 99, None)
+    assert (answer["rows"][0]["mean_latency"], answer["tlb_misses"], answer["locked"]) == (50.5, 10, 1)
+    assert [row["samples"] for row in answer["histogram"]] == [1, 2, 4, 8, 16, 32, 37]
+    assert "slow loads" in run("memory", "perf.data").stdout
+
+
+def test_an_empty_source_is_no_memory_sample():
+    trace = recording()
+    trace.sample(1, source=0x5080021)
+    assert "perf mem record" in run("memory", save(trace.file()), status=1).stderr
+
+
+def test_data_is_named_by_variable_or_mapping():
+    subprocess.run(["cc", "-x", "c", "-", "-no-pie", "-o", "app",
+                    f"-Wl,--build-id=0x{BUILD_ID.hex()}"], check=True,
+                   input=b"int small = 1; char big[99999]; int main(void) { return 0; }")
+    listing = subprocess.check_output("nm app; readelf -lW app", shell=True, text=True)
+    rows = [line.split() for line in listing.splitlines()]
+    symbols = {row[2]: int(row[0], 16) for row in rows if row[2:] in (["small"], ["big"])}
+    (offset, start), = ((int(row[1], 16) & ~4095, int(row[2], 16) & ~4095)
+                        for row in rows if row[:1] == ["LOAD"] and "RW" in row)
+    end = (symbols["small"] | 4095) + 1
+    trace = recording()
+    trace.mmap(10, start, end - start, "/x/app", offset=offset, build_id=BUILD_ID)
+    trace.mmap(10, end, 1 << 20, "//anon")
+    trace.mmap(10, 0x9000000, 4096, "[heap]")
+    for address in (symbols["small"], symbols["big"] + 90000, 0x9000040, 0x9000080):
+        trace.sample(1, source=LOAD, address=address, weight=1)
+    save(trace.file())
+    assert by("data", ".") == {"small": (1, 1), "big": (1, 1), "[heap]": (2, 2)}
+    assert (by("page")["0x9000000"], by("cacheline")["0x9000040"]) == ((2, 2), (1, 1))
+
+
+def contention(trace, accesses):
+    for pid, tid, address, source in accesses:
+        trace.sample(0x400000, pid=pid, tid=tid, address=address, source=source)
+    rows = ask("memory", save(trace.file()), "--contention")["rows"]
+    return [(row["cacheline"], row["hitm"], row["sharing"]) for row in rows]
+
+
+def test_true_and_false_sharing():
+    assert contention(recording(), [
+        *[(10, tid, 0x1000 + 8 * tid, kind) for tid in (1, 2) for kind in (LOAD | HITM, STORE)] * 2,
+        *[(10, tid, 0x2010, kind) for tid in (1, 2) for kind in (LOAD | HITM, STORE)],
+        (10, 1, 0x3000, LOAD | HITM), (10, 2, 0x3000, LOAD | HITM), (10, 3, 0x3008, STORE),
+        (10, 1, 0x4000, LOAD | HITM), (10, 1, 0x5000, LOAD), (10, 2, 0x5000, STORE),
+    ]) == [("0x1000", 4, "false"), ("0x2000", 2, "true"), ("0x3000", 2, "false"),
+           ("0x4000", 1, None)]
+    assert "pad or align" in run("memory", "perf.data", "--contention").stdout
+
+
+def test_processes_share_a_line_only_through_a_shared_mapping():
+    trace = recording()
+    trace.mmap(10, 0x10000, 4096, "/dev/shm/queue", shared=True)
+    trace.mmap(20, 0x20000, 4096, "/dev/shm/queue", shared=True)
+    assert contention(trace, [(pid, pid, address, LOAD | HITM) for pid, address in (
+        (10, 0x10040), (20, 0x20040), (10, 0x90000), (20, 0x90000))]) == [
+            ("0x10040", 2, "true"), ("0x90000", 1, None), ("0x90000", 1, None)]
+
+
+def test_precise_events_in_a_driver_dump():
+    dump = tw.simple(3, ("CLOCKS", 9, 0, None), ("MEM_TRANS_RETIRED.LOAD_LATENCY", 9, 0, None),
+                     ("MEM_UOPS_RETIRED.ALL_STORES_PS", 9, 0, None), precise=True)
+    dump.sample(1, event=1, pebs=(0x1000, 10, 250))
+    dump.sample(1, event=2, pebs=(0x1000, 1, 0))
+    assert by("level", save(dump.file())) == {"DRAM": (1, 250), "L1": (1, 0)}

@@ -1,0 +1,153 @@
+"""Shares by the published formulas, and none where the data cannot support them."""
+import json
+import random
+import re
+
+import pytest
+
+from support import tb7writer as tw
+from support.command import ask, run, save
+
+LEVEL_1 = ("retiring", "bad_speculation", "frontend_bound", "backend_bound")
+ICELAKE = {"topdown-retiring": 20, "topdown-bad-spec": 10, "topdown-fe-bound": 30,
+           "topdown-be-bound": 40}
+SKYLAKE = {"CPU_CLK_UNHALTED.THREAD": 250, "UOPS_RETIRED.RETIRE_SLOTS": 200, "UOPS_ISSUED.ANY": 260,
+           "INT_MISC.RECOVERY_CYCLES": 10, "IDQ_UOPS_NOT_DELIVERED.CORE": 300}
+ZEN = {"ls_not_halted_cyc": 125, "ex_ret_ops": 200, "de_src_op_disp.all": 300,
+       "de_no_dispatch_per_slot.no_ops_from_frontend": 300,
+       "de_no_dispatch_per_slot.backend_stalls": 400}
+ARM = {"cpu_cycles": 200, "op_retired": 200, "op_spec": 300, "stall_slot": 700,
+       "stall_slot_frontend": 300, "stall_slot_backend": 400}
+
+
+def counted(*tables):
+    lines = (f"{count} {name}\n" for table in tables for name, count in table.items())
+    return save("Performance counter stats for 'x':\n" + "".join(lines), "stat.txt")
+
+
+def metrics(source, *options):
+    (core,) = ask("topdown", source, *options)["cores"]
+    return core["metrics"]
+
+
+def refusal(source, *options):
+    done = run("topdown", source, *options, status=1)
+    assert not done.stdout and not re.search(r"\d%", done.stderr) and "perf stat" in done.stderr
+    (core,) = ask("topdown", source, *options, status=1)["cores"]
+    assert core["metrics"] is None
+    return core["reason"]
+
+
+@pytest.mark.parametrize("events, model", [
+    (ICELAKE, None), ({f"cpu_core/{name}/u": n for name, n in ICELAKE.items()}, None),
+    (SKYLAKE, None), ({f"{name.lower()}:u": n for name, n in SKYLAKE.items()}, "haswell"),
+    ({**SKYLAKE, "CPU_CLK_UNHALTED.THREAD": 400, "CPU_CLK_UNHALTED.THREAD_ANY": 500}, None),
+    ({**SKYLAKE, "CPU_CLK_UNHALTED.THREAD": 400, "CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE": 1,
+      "CPU_CLK_UNHALTED.REF_XCLK": 4}, None),
+    ({"topdown-total-slots": 100, "topdown-slots-retired": 20, "topdown-slots-issued": 25,
+      "topdown-recovery-bubbles": 5, "topdown-fetch-bubbles": 30}, None),
+    ({"TOPDOWN.SLOTS_P": 100, "UOPS_RETIRED.SLOTS": 20, "IDQ_BUBBLES.CORE": 32,
+      "INT_MISC.UOP_DROPPING": 2, "TOPDOWN.BACKEND_BOUND_SLOTS": 40}, None),
+    ({"cycles": 20, "TOPDOWN_RETIRING.ALL": 20, "TOPDOWN_FE_BOUND.ALL": 30,
+      "TOPDOWN_BE_BOUND.ALL": 40}, "gracemont"),
+    (ZEN, "zen5"), (ARM, "neoverse-n2-r0p3"),
+    ({**ARM, "stall_slot": 900, "stall_slot_frontend": 500}, "neoverse-n2")])
+def test_level_1(events, model):
+    shares = metrics(counted(events), *(["--cpu-model", model] if model else []))
+    assert [shares[name] for name in LEVEL_1] == pytest.approx([20, 10, 30, 40])
+
+
+def test_repeats_are_not_added():
+    assert metrics(counted(SKYLAKE, {"UOPS_ISSUED.ANY": 260}))["bad_speculation"] == 10
+
+
+def test_deeper_nodes_and_the_bottleneck():
+    counted(ICELAKE, {"topdown-mem-bound": 30, "cycles": 50, "cycle_activity.stalls_l3_miss": 20})
+    shares = metrics("stat.txt")
+    assert (shares["core_bound"], shares["dram_bound"], shares["l1_bound"]) == (10, 40, None)
+    text = run("topdown", "stat.txt").stdout
+    assert re.search("DRAM bound .* bottleneck", text) and re.search("L1 bound .* unavail", text)
+
+
+@pytest.mark.parametrize("events, why", [
+    ({**ICELAKE, "topdown-fe-bound": "<not counted>"}, "not counted: slots, topdown-fe-bound"),
+    ({name: 99 * (name == "topdown-retiring") for name in ICELAKE}, "empty counters"),
+    (dict.fromkeys(ICELAKE, 0), ""), ({**SKYLAKE, "UOPS_ISSUED.ANY": 0}, "never issued"),
+    ({**dict.fromkeys(SKYLAKE, 0), "CPU_CLK_UNHALTED.THREAD": 9}, "nothing retired"),
+    ({**SKYLAKE, "IDQ_UOPS_NOT_DELIVERED.CORE": 900}, "below zero"),
+    (ZEN, "--cpu-model"), ({"cycles": 5}, "none of the top-down events")])
+def test_refusals(events, why):
+    assert why in refusal(counted(events))
+
+
+def test_intervals():
+    lines = [f"{second}.000000001 {count * (second if 'be-' in name else 1)} {name}\n"
+             for second in (1, 2, 3) for name, count in ICELAKE.items()]
+    answer = ask("topdown", save("".join(lines[:-2])), "--by", "interval")
+    assert [round(row["backend_bound"]) for row in answer["rows"]] == [40, 57]
+    assert answer["cores"][0]["metrics"]["backend_bound"] == pytest.approx(50)
+
+
+def sampled(times, **changes):
+    events = {**SKYLAKE, "INST_RETIRED.ANY": 125, **changes}
+    dump = tw.simple(0, *[(name, 1000, 0, None) for name in events])
+    for event, count in enumerate(events.values()):
+        for i in range(int(count * times)):
+            dump.sample(0x400000, i, event)
+    dump.sample(0x400010)
+    return save(dump.file())
+
+
+def test_samples_carry_an_uncertainty():
+    answer = ask("topdown", sampled(16), "--by", "function")
+    (core,), (hot, cold) = answer["cores"], answer["rows"]
+    assert core["model"] == "haswell" and core["metrics"]["retiring"] == pytest.approx(20, 0.01)
+    assert core["uncertainty"]["retiring"] == pytest.approx(1.96 * 20 * (1 / 3200 + 1 / 4000)**0.5,
+                                                            0.02)
+    assert (hot["cpi"], hot["backend_bound"]) == pytest.approx((2, 40))
+    assert (cold["cpi"], cold["retiring"]) == (None, None)
+
+
+def test_few_samples_refuse_but_a_rare_event_does_not():
+    assert "too few samples" in refusal(sampled(0.1))
+    (core,) = ask("topdown", sampled(16, **{"IDQ_UOPS_NOT_DELIVERED.CORE": 0}))["cores"]
+    assert core["metrics"]["frontend_bound"] == 0 < core["uncertainty"]["frontend_bound"]
+
+
+@pytest.mark.parametrize("content", [
+    {"Metrics": [{"MetricName": "Divider", "ParentCategory": "Core_Bound", "Formula":
+                  "100 * ( a / b if smt else a / b / 2 )",
+                  "Events": [{"Name": "ARITH.DIV:c1", "Alias": "a"},
+                             {"Name": "CPU_CLK_UNHALTED.THREAD", "Alias": "b"}],
+                  "Constants": [{"Name": "HYPERTHREADING_ON", "Alias": "smt"}]}]},
+    [{"MetricName": "tma_divider", "MetricGroup": "tma_L3_group;tma_core_bound_group",
+      "MetricExpr": r"cpu@ARITH.DIV\,cmask\=1@ / tma_clks", "ScaleUnit": "100%"},
+     {"MetricName": "tma_clks", "MetricExpr": "2 * cycles"},
+     {"MetricName": "loop", "MetricExpr": "loop + 1"}]])
+def test_a_vendors_file(content):
+    counted(ICELAKE, {"cpu/arith.div,cmask=1/": 10, "cycles": 100})
+    save(json.dumps(content).encode("utf-16"), "m.json")
+    assert metrics("stat.txt", "--metrics", "m.json")["divider"] == pytest.approx(5)
+
+
+def test_random_formulas_mean_what_they_do_in_python():
+    rng = random.Random(1)
+
+    def formula(depth):
+        if not depth:
+            return str(rng.randint(1, 9))
+        a, b, c = (formula(depth - 1) for _ in range(3))
+        return rng.choice([f"{a} + {b}", f"{a} - {b}", f"{a} * {b}", f"({a}) / 7", f"-({a})",
+                           f"min({a}, {b})", f"({a} if ({b}) > ({c}) else {c})"])
+    formulas = {f"m{i}": formula(3) for i in range(200)}
+    save(json.dumps([{"MetricName": n, "MetricExpr": f} for n, f in formulas.items()]), "m.json")
+    (core,) = ask("topdown", counted(ICELAKE), "--metrics", "m.json")["cores"]
+    assert {metric["name"]: metric["value"] for metric in core["other_metrics"]} == pytest.approx(
+        {name: eval(text) for name, text in formulas.items()})
+
+
+@pytest.mark.parametrize("formula", ["(" * 100_000, "1 +" * 100_000 + "1", "1 if 2", "a b"], ids=len)
+def test_a_bad_formula_is_named(formula):
+    save(json.dumps([{"MetricName": "odd", "MetricExpr": formula}]), "m.json")
+    done = run("topdown", counted(ICELAKE), "--metrics", "m.json", status=1)
+    assert "m.json: the formula of" in done.stderr

@@ -1,6 +1,6 @@
 #include "analyzer/rates.h"
 
-#include "analyzer/topdown/sheet.h"
+#include "analyzer/topdown/measurements.h"
 
 #include <math.h>
 
@@ -17,16 +17,10 @@ static const struct rate {
 	{ "dtlb_miss_percent", "data TLB loads missed, %", "100 * dtlb_load_misses / dtlb_loads" },
 };
 
-static struct tl_error *add_rates(const struct tl_stored_trace *trace, enum tl_core core,
+static struct tl_error *add_rates(const struct tl_measurements *measurements, enum tl_core core,
 				  struct tl_sheet *sheet, struct tl_table *table)
 {
-	for (size_t i = 0; i < trace->events.count; i++) {
-		const struct tl_stored_event *event = &trace->events.items[i];
-		struct tl_event_name name = tl_event_name_of(event->name);
-		if (event->state == TL_COUNTED && name.core == core &&
-		    name.privilege == tl_event_name_of(trace->events.items->name).privilege)
-			TL_TRY(tl_sheet_measure(sheet, name.text, event->count, 0));
-	}
+	TL_TRY(tl_measurements_enter(measurements, 0, core, sheet));
 	for (const struct rate *rate = rates; rate < rates + TL_COUNT(rates); rate++) {
 		TL_TRY(tl_sheet_define(sheet, rate->name, rate->formula, NULL));
 		double value = tl_sheet_value(sheet, rate->name);
@@ -41,18 +35,23 @@ static struct tl_error *add_rates(const struct tl_stored_trace *trace, enum tl_c
 	return tl_table_check(table);
 }
 
-struct tl_error *tl_rates(const struct tl_stored_trace *trace, struct tl_table *table)
+struct tl_error *tl_rates(sqlite3 *db, const struct tl_stored_trace *trace, struct tl_table *table)
 {
 	static const struct tl_column columns[] = {
 		{ "core" }, { "name" }, { "value", "Rate", TL_COLUMN_RATIO }, { "meaning", "Of" }
 	};
 	*table = (struct tl_table){ 0 };
 	tl_table_add_columns(table, columns, TL_COUNT(columns));
-	for (enum tl_core core = 0; core < TL_CORE_COUNT; core++) {
+	if (trace->samples)
+		return NULL;
+	struct tl_measurements measurements;
+	struct tl_error *err = tl_measurements_read(
+		&measurements, &(struct tl_question){ db, trace, &(struct tl_filter){ .timed = false } }, false);
+	for (enum tl_core core = 0; core < TL_CORE_COUNT && !err; core++) {
 		struct tl_sheet sheet = { 0 };
-		struct tl_error *err = add_rates(trace, core, &sheet, table);
+		err = add_rates(&measurements, core, &sheet, table);
 		tl_sheet_free(&sheet);
-		TL_TRY(err);
 	}
-	return NULL;
+	tl_measurements_free(&measurements);
+	return err;
 }

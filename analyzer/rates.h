@@ -5,4 +5,4 @@
 #include "analyzer/table.h"
 
 /* A row for each that the counted events give. `table` is to be freed on failure too. */
-struct tl_error *tl_rates(const struct tl_stored_trace *trace, struct tl_table *table);
+struct tl_error *tl_rates(sqlite3 *db, const struct tl_stored_trace *trace, struct tl_table *table);

@@ -105,3 +105,8 @@ def test_precise_events_in_a_driver_dump():
     dump.sample(1, event=1, pebs=(0x1000, 10, 250))
     dump.sample(1, event=2, pebs=(0x1000, 1, 0))
     assert by("level", save(dump.file())) == {"DRAM": (1, 250), "L1": (1, 0)}
+
+
+def test_a_locked_load_is_a_write():
+    assert contention(recording(), [(10, 1, 0x1000, LOAD | HITM | LOCKED), (10, 1, 0x1008, STORE),
+                                    (10, 2, 0x1000, LOAD | HITM | LOCKED)]) == [("0x1000", 2, "true")]

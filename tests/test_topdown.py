@@ -151,3 +151,18 @@ def test_a_bad_formula_is_named(formula):
     save(json.dumps([{"MetricName": "odd", "MetricExpr": formula}]), "m.json")
     done = run("topdown", counted(ICELAKE), "--metrics", "m.json", status=1)
     assert "m.json: the formula of" in done.stderr
+
+
+@pytest.mark.parametrize("events, options, why", [
+    ({**ICELAKE, "slots": 400}, [], "small part of the slots"),
+    ({**ZEN, "ls_not_halted_cyc": 999}, ["--cpu-model", "zen5"], "small part of the slots"),
+    ({name + ":k" * ("IDQ" in name): n for name, n in SKYLAKE.items()}, [], "idq_uops")])
+def test_counters_that_do_not_belong_together(events, options, why):
+    assert why in refusal(counted(events), *options)
+
+
+def test_an_interval_that_was_not_wholly_counted_is_left_out():
+    lines = [f"{second}.000000001 {'<not counted>' if second == 2 and count == 40 else count} {name}"
+             for second in (1, 2) for name, count in ICELAKE.items()]
+    assert metrics(save("\n".join(lines)), "--time", "0-1")["backend_bound"] == 40
+    assert metrics("perf.data")["backend_bound"] == 40

@@ -17,6 +17,7 @@ struct use {
 	} key;
 	uint32_t data;
 	int64_t loads, stores, hitms, weight;
+	bool writes; /* a locked load does too */
 };
 
 struct tally {
@@ -66,6 +67,7 @@ static struct tl_error *count_use(struct tl_scan *scan, const struct tl_weight *
 	++*(access->flags & TL_ACCESS_STORE ? &use->stores : &use->loads);
 	use->hitms += !!(access->flags & TL_ACCESS_HITM);
 	use->weight += access->latency;
+	use->writes |= (access->flags & (TL_ACCESS_STORE | TL_ACCESS_LOCKED)) != 0;
 	return NULL;
 }
 
@@ -95,7 +97,7 @@ static int by_line_and_offset(const void *left, const void *right)
 
 /*
  * Sharing is true if most hits are at offsets where threads meet and that are written; a field that
- * all only read suffers from its neighbours. With one thread in the samples, there is no verdict.
+ * all only read suffers from its neighbours. Unless both sides were sampled, there is no verdict.
  */
 static const char *verdict(const struct use *first, const struct use *end)
 {
@@ -103,22 +105,27 @@ static const char *verdict(const struct use *first, const struct use *end)
 		int64_t hitms;
 		bool met, written;
 	} offsets[TL_LINE_SIZE] = { 0 };
-	bool several_threads = false, any_written = false;
+	bool several_threads = false, any_written = false, hit_by_several = false;
+	const struct use *last_hit = NULL;
 	for (const struct use *use = first; use < end; use++) {
 		offsets[use->key.offset].hitms += use->hitms;
 		offsets[use->key.offset].met |= use > first &&
 						use[-1].key.offset == use->key.offset &&
 						use[-1].key.tid != use->key.tid;
-		offsets[use->key.offset].written |= use->stores != 0;
+		offsets[use->key.offset].written |= use->writes;
 		several_threads |= use->key.tid != first->key.tid;
-		any_written |= use->stores != 0;
+		any_written |= use->writes;
+		hit_by_several |= use->hitms && last_hit && last_hit->key.tid != use->key.tid;
+		last_hit = use->hitms ? use : last_hit;
 	}
 	int64_t balance = 0;
 	for (int i = 0; i < TL_LINE_SIZE; i++)
 		balance += offsets[i].met && (offsets[i].written || !any_written)
 				   ? offsets[i].hitms
 				   : -offsets[i].hitms;
-	return !several_threads ? NULL : balance > 0 ? "true" : "false";
+	return !several_threads || !(any_written || hit_by_several) ? NULL
+	       : balance > 0					    ? "true"
+								    : "false";
 }
 
 static struct tl_error *add_line(const struct tally *tally, const struct line *line,

@@ -33,7 +33,7 @@ static void add_modifier(struct tl_event_name *name, const char *term)
 	static const char *const shortened[][2] = { { "cmask=", "c" },
 						    { "inv=", "i" },
 						    { "edge=", "e" } };
-	if (!term[strspn(term, "ukhgpdsweib")]) {
+	if (strcmp(term, "sup") != 0 && !term[strspn(term, "ukhgpdsweib")]) {
 		if (!strchr(term, 'u') != !strchr(term, 'k'))
 			name->privilege = strchr(term, 'u') ? 'u' : 'k';
 		return;

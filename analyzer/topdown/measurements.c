@@ -45,8 +45,10 @@ static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weig
 	return add(measurements, group + 1, weight->event, (double)weight->period, weight->samples);
 }
 
+/* --time selects an interval by its `middle`. */
 static struct tl_error *add_reading(struct tl_measurements *measurements,
-				    const struct tl_filter *filter, const struct tl_query *reading)
+				    const struct tl_filter *filter, const struct tl_query *reading,
+				    int64_t middle)
 {
 	int64_t event = tl_query_integer(reading, 0),
 		time = tl_query_integer_or(reading, 1, TL_NO_TIME), cpu;
@@ -61,7 +63,7 @@ static struct tl_error *add_reading(struct tl_measurements *measurements,
 	if (!scope || !tl_parse_integer(scope + strspn(scope, "CPU"), &cpu))
 		cpu = TL_NO_CPU;
 	if (!tl_numbers_allow(&filter->cpus, cpu) ||
-	    (filter->timed && (time < filter->from || time >= filter->to)))
+	    (filter->timed && (middle < filter->from || middle >= filter->to)))
 		return NULL;
 	TL_TRY(add(measurements, 0, event, tl_query_real(reading, 3), 1));
 	if (!measurements->by_interval && !measurements->by_scope)
@@ -86,24 +88,44 @@ static struct tl_error *read_counts(struct tl_measurements *measurements,
 		return tl_error_new(TL_E_NO_ANSWER,
 				    "holds counts, which can be told apart only by interval and "
 				    "CPU; record samples for the rest");
-	/* An interval that lacks an event, as the last of a cut paste does, would skew the sums. */
+	/* An interval in which an event of its core type was not counted would skew the sums. */
 	struct tl_query query = tl_query_with(
 		question->db,
-		"WITH own AS NOT MATERIALIZED (SELECT * FROM counter WHERE event_id IN (SELECT id "
-		"FROM event WHERE trace_id = ?)), "
-		"intervals AS (SELECT time, count(DISTINCT event_id) AS events FROM own GROUP BY "
-		"time) "
-		"SELECT event_id, time, scope, value, time IN (SELECT time FROM intervals WHERE "
-		"events < (SELECT max(events) FROM intervals WHERE time NOT NULL)) "
-		"FROM own WHERE value NOT NULL ORDER BY id",
+		"WITH own AS NOT MATERIALIZED (SELECT c.*, e.name GLOB 'cpu_atom/*' AS atom FROM "
+		"counter c JOIN event e ON e.id = c.event_id WHERE e.trace_id = ? AND c.value NOT "
+		"NULL), "
+		"seen AS (SELECT time, atom, count(DISTINCT event_id) AS events FROM own WHERE "
+		"time NOT NULL GROUP BY time, atom), "
+		"most AS (SELECT atom, max(events) AS events FROM seen GROUP BY atom) "
+		"SELECT event_id, time, scope, value, (time, atom) IN (SELECT time, atom FROM seen "
+		"JOIN most USING (atom) WHERE seen.events < most.events) "
+		"FROM own ORDER BY id",
 		question->trace->id);
-	while (tl_query_next(&query)) {
+	for (int64_t start = 0, end = 0; tl_query_next(&query);) {
+		int64_t time = tl_query_integer(&query, 1);
+		start = time > end ? end : start;
+		end = TL_MAX(time, end);
 		if (tl_query_integer(&query, 4))
 			measurements->has_partial_intervals = true;
 		else
-			query.err = add_reading(measurements, filter, &query);
+			query.err = add_reading(measurements, filter, &query,
+						start + (end - start) / 2);
 	}
 	return tl_query_finish(&query);
+}
+
+static char usual_privilege(const struct tl_measurements *measurements)
+{
+	size_t user = 0, kernel = 0, both = 0;
+	for (size_t i = 0; i < measurements->names.count; i++) {
+		const struct tl_stored_event *event = &measurements->trace->events.items[i];
+		char privilege = measurements->names.items[i].privilege;
+		/* Software events count either way, whatever the others were limited to. */
+		if (event->unit || (!event->samples && event->state != TL_COUNTED))
+			continue;
+		++*(privilege == 'u' ? &user : privilege == 'k' ? &kernel : &both);
+	}
+	return (char)(user > both && user >= kernel ? 'u' : kernel > both ? 'k' : 0);
 }
 
 struct tl_error *tl_measurements_read(struct tl_measurements *measurements,
@@ -116,6 +138,7 @@ struct tl_error *tl_measurements_read(struct tl_measurements *measurements,
 	for (size_t i = 0; i < trace->events.count; i++)
 		TL_TRY(tl_vec_push(&measurements->names,
 				   tl_event_name_of(trace->events.items[i].name)));
+	measurements->privilege = usual_privilege(measurements);
 	if (!measurements->sampled)
 		return read_counts(measurements, question);
 	if (by_interval)
@@ -146,20 +169,6 @@ bool tl_measurements_have(const struct tl_measurements *measurements, enum tl_co
 	return false;
 }
 
-/* User and kernel counts of one event are no repeats. The first event's restriction is kept. */
-static bool is_other_privilege(const struct tl_measurements *measurements, size_t event)
-{
-	const struct tl_event_name *names = measurements->names.items;
-	if (names[event].privilege == names[0].privilege)
-		return false;
-	for (size_t i = 0; i < measurements->names.count; i++)
-		if (names[i].privilege == names[0].privilege &&
-		    names[i].core == names[event].core &&
-		    strcmp(names[i].text, names[event].text) == 0)
-			return true;
-	return false;
-}
-
 struct tl_error *tl_measurements_enter(const struct tl_measurements *measurements, uint32_t row,
 				       enum tl_core core, struct tl_sheet *sheet)
 {
@@ -169,7 +178,7 @@ struct tl_error *tl_measurements_enter(const struct tl_measurements *measurement
 		const struct tl_measurement *entry = entry_of(measurements, row, i);
 		if (measurements->names.items[i].core != core ||
 		    event->is_counter == measurements->sampled ||
-		    is_other_privilege(measurements, i))
+		    measurements->names.items[i].privilege != measurements->privilege)
 			continue;
 		double per_sample = event->samples
 					    ? (double)event->period / (double)event->samples

@@ -14,6 +14,7 @@ struct tl_measurement {
 struct tl_measurements {
 	const struct tl_stored_trace *trace;
 	bool sampled;
+	char privilege; /* of most events; the others count something else, and are left out */
 	TL_VEC(struct tl_event_name) names; /* by event */
 	TL_MAP(struct tl_measurement) entries;
 	bool has_partial_intervals; /* which were left out */

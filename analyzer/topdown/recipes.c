@@ -19,11 +19,14 @@ const char *const tl_contradictions[][2] = {
 	{ "never_issued", "micro-ops retired that were never issued (UOPS_ISSUED.ANY is too low)" },
 	{ "nothing_but_retiring", "every slot would be retiring, which empty counters cause" },
 	{ "nothing_retired", "nothing retired although the clock ran" },
+	{ "too_few_slots", "the shares explain only a small part of the slots" },
 	{ "too_many_slots", "the shares add up to far more than 100%" },
 	{ NULL },
 };
 
 const char *const tl_caveats[][2] = {
+	{ "rest_unseen", "These shares leave slots unexplained: the sibling hyperthread took them, or "
+			 "the CPU model is wrong." },
 	{ "sibling_unseen", "A busy sibling hyperthread would skew these shares; the events "
 			    "that show it were not recorded." },
 	{ NULL },
@@ -104,7 +107,8 @@ static const char *const alias_formulas[] = {
 
 static const char *const metrics_formulas[] = {
 	"all_slots = topdown_retiring + topdown_bad_spec + topdown_fe_bound + topdown_be_bound",
-	"retiring = topdown_retiring / all_slots",
+	"too_few_slots = all_slots < 0.7 * slots",
+"retiring = topdown_retiring / all_slots",
 	"bad_speculation = topdown_bad_spec / all_slots",
 	"frontend_bound = topdown_fe_bound / all_slots",
 	"backend_bound = topdown_be_bound / all_slots",
@@ -159,6 +163,9 @@ static const char *const zen_formulas[] = {
 	"bad_speculation = (de_src_op_disp.all - ex_ret_ops) / all_slots",
 	"backend_bound = de_no_dispatch_per_slot.backend_stalls / all_slots",
 	"smt_contention = de_no_dispatch_per_slot.smt_contention / all_slots",
+	"explained = retiring + bad_speculation + frontend_bound + backend_bound",
+	"too_few_slots = first(explained + smt_contention < 0.7, explained < 0.4)",
+	"rest_unseen = explained + first(smt_contention, 0) < 0.9",
 	"never_issued = de_src_op_disp.all < ex_ret_ops / 2",
 	NULL,
 };
@@ -170,6 +177,7 @@ static const char *const neoverse_formulas[] = {
 	"bad_speculation = working * (1 - op_retired / op_spec)",
 	"frontend_bound = (stall_slot_frontend - first(excess, 0)) / all_slots",
 	"backend_bound = stall_slot_backend / all_slots",
+	"too_few_slots = working + frontend_bound + backend_bound < 0.7",
 	NULL,
 };
 

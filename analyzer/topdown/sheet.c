@@ -46,7 +46,9 @@ static struct tl_error *bind(void *context, const char *name, uint32_t *cell)
 	const struct parse *parse = context;
 	if (parse->aliases)
 		name = parse->aliases->resolve(parse->aliases->context, name);
-	return find_cell(parse->sheet, tl_event_name_of(name).text, cell);
+	/* Measurements do not tell user from kernel mode, so a formula that does gets no value. */
+	struct tl_event_name event = tl_event_name_of(name);
+	return find_cell(parse->sheet, event.privilege ? "" : event.text, cell);
 }
 
 struct tl_error *tl_sheet_define(struct tl_sheet *sheet, const char *name, const char *formula,

@@ -320,6 +320,8 @@ struct tl_error *tl_topdown(const struct tl_question *question,
 	*answer = (struct tl_topdown){ 0 };
 	struct tl_measurements measurements;
 	struct tl_error *err = tl_measurements_read(&measurements, question, request->by_interval);
+	if (!err && !measurements.entries.count && !tl_filter_is_empty(question->filter))
+		err = tl_error_new(TL_E_NO_ANSWER, "nothing passes the filters");
 	for (enum tl_core core = TL_CORE_P; core < TL_CORE_COUNT && !err; core++)
 		if (tl_measurements_have(&measurements, core))
 			err = analyze_core(question, request, &measurements, core, answer);

@@ -28,7 +28,8 @@ static void json_evidence(struct json *json, const struct tl_evidence_list *list
 	json_close(json, ']');
 }
 
-static struct tl_error *json_trace(struct json *json, const struct tl_stored_trace *trace)
+static struct tl_error *json_trace(struct json *json, sqlite3 *db,
+				   const struct tl_stored_trace *trace)
 {
 	json_open(json, NULL, '{');
 	json_value(json, "name", tl_string(trace->name));
@@ -49,7 +50,7 @@ static struct tl_error *json_trace(struct json *json, const struct tl_stored_tra
 		json_table(json, "events", &events);
 	tl_table_free(&events);
 	struct tl_table rates = { 0 };
-	err = err ? err : tl_rates(trace, &rates);
+	err = err ? err : tl_rates(db, trace, &rates);
 	if (!err)
 		json_table(json, "rates", &rates);
 	tl_table_free(&rates);
@@ -68,7 +69,7 @@ static struct tl_error *print_json(const struct tl_inventory *inventory,
 							      : inventory->complete));
 	json_open(&json, "traces", '[');
 	for (size_t i = 0; i < count; i++)
-		TL_TRY(json_trace(&json, &traces[i]));
+		TL_TRY(json_trace(&json, inventory->db, &traces[i]));
 	json_close(&json, ']');
 	json_evidence(&json, &inventory->evidence);
 	json_close(&json, '}');
@@ -86,11 +87,11 @@ static struct tl_error *print_events(const struct renderer *renderer,
 	return err;
 }
 
-static struct tl_error *print_rates(const struct renderer *renderer,
+static struct tl_error *print_rates(const struct renderer *renderer, sqlite3 *db,
 				    const struct tl_stored_trace *trace)
 {
 	struct tl_table rates;
-	struct tl_error *err = tl_rates(trace, &rates);
+	struct tl_error *err = tl_rates(db, trace, &rates);
 	if (!err && rates.cells.count)
 		err = renderer->table(&rates, false);
 	tl_table_free(&rates);
@@ -115,7 +116,7 @@ static struct tl_error *answer(const struct options *options, const struct input
 		TL_TRY(print_trace_summary(renderer, &traces[i]));
 		TL_TRY(print_evidence(renderer, &traces[i].evidence, traces[i].name));
 		TL_TRY(print_events(renderer, &traces[i], 1));
-		TL_TRY(print_rates(renderer, &traces[i]));
+		TL_TRY(print_rates(renderer, inventory->db, &traces[i]));
 	}
 	if (!inventory->evidence.count)
 		return NULL;

@@ -69,7 +69,7 @@ static void contention_json(struct json *json, const struct tl_contention *conte
 static const char *advice(struct tl_value sharing)
 {
 	if (sharing.type == TL_NULL)
-		return "only one thread was sampled here, so the other side is not known";
+		return "the thread on the other side was not sampled, so there is no verdict";
 	if (strcmp(sharing.bytes, "true") == 0)
 		return "true sharing. Threads use the same data; write it less often, or keep a "
 		       "copy per thread";

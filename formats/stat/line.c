@@ -255,6 +255,9 @@ static bool parse_csv(char *text, char separator, struct tl_stat_line *line)
 		return false;
 	line->unit = fields[at + 1];
 	line->event = fields[at + 2];
+	if (at + 3 < count && !line->counter.scope && *fields[at + 3] &&
+	    !isdigit((unsigned char)*fields[at + 3]))
+		line->counter.scope = fields[at + 3]; /* a cgroup */
 	for (at += 3; at < count &&
 		      (!is_number(fields[at]) || (at + 1 < count && strchr(fields[at + 1], '%')));)
 		at++;
@@ -268,9 +271,36 @@ static bool is_digit_group(const char *word)
 	return strspn(word, DIGITS) == 3 && is_number(word);
 }
 
+/* A thread is NAME-TID. This makes one word of a name with blanks, "#" or "(" in it. */
+static void join_thread_name(char *text)
+{
+	char *start = text + strspn(text, DIGITS ".,");
+	start = start - text > 10 && *start == ' ' ? start + strspn(start, " ") : text;
+	for (char *dash = strchr(start, '-');
+	     dash && dash - start <= 32 && !isdigit((unsigned char)*start) && *start != '<';
+	     dash = strchr(dash + 1, '-')) {
+		size_t digits = strspn(dash + 1, DIGITS), blanks = strspn(dash + 1 + digits, " ");
+		char following = dash[1 + digits + blanks];
+		if (!digits || !blanks || !(isdigit((unsigned char)following) || following == '<'))
+			continue;
+		for (; start < dash; start++)
+			*start = (char)(strchr(" #(", *start) ? '_' : *start);
+		return;
+	}
+}
+
+/* Without punctuation it is one of a few, or a word of the measured program's. */
+static bool could_be_event(const char *name)
+{
+	return strpbrk(name, "-_./:" DIGITS) ||
+	       is_one_of(name, (const char *const[]){ "cycles", "instructions", "branches", "slots",
+						      "cs", "faults", "migrations", NULL });
+}
+
 /* [time] [scope] value [unit] event [cgroup] [# comment] [( +- variance% )] [(running%)] */
 static bool parse_columns(char *text, struct tl_stat_line *line)
 {
+	join_thread_name(text);
 	char *fields[MAX_FIELDS], *percent = strrchr(text, '(');
 	const char *running =
 		percent && strstr(percent, "%)") ? percent + 1 + strspn(percent + 1, " ") : "100";
@@ -292,8 +322,9 @@ static bool parse_columns(char *text, struct tl_stat_line *line)
 	line->needs_header = line->counter.time == TL_NO_TIME &&
 			     line->counter.state == TL_COUNTED &&
 			     !(is_well_known(line->event) && at + 2 == count);
-	return is_event_name(line->event) && count <= at + 3 &&
-	       strcasecmp(line->event, "seconds") != 0;
+	if (at + 3 == count && !line->counter.scope)
+		line->counter.scope = fields[at + 2]; /* a cgroup */
+	return is_event_name(line->event) && could_be_event(line->event) && count <= at + 3;
 }
 
 /* Typographic spaces and apostrophes, which locales group digits by, become plain ones. */
@@ -354,15 +385,12 @@ struct tl_stat_line tl_stat_parse_line(char *text)
 	size_t size = strlen(text) + 1;
 	memcpy(copy, text, size);
 	bool found = *text == '{' && parse_json(text, &line);
-	for (const char *separator = ";\t|,"; *separator && !found && *copy != '{'; separator++) {
+	/* "c" stands for columns, which must be tried before a blank is taken for a separator. */
+	for (const char *layout = ";\t|,c :"; *layout && !found && *copy != '{'; layout++) {
 		memcpy(text, copy, size);
 		line = blank;
-		found = strchr(text, *separator) && parse_csv(text, *separator, &line);
-	}
-	if (!found) {
-		memcpy(text, copy, size);
-		line = blank;
-		found = parse_columns(text, &line);
+		found = *layout == 'c' ? parse_columns(text, &line)
+				       : strchr(text, *layout) && parse_csv(text, *layout, &line);
 	}
 	line.kind = found ? TL_STAT_READING : TL_STAT_OTHER;
 	line.unit = line.unit && *line.unit ? line.unit : NULL;

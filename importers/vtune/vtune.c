@@ -91,6 +91,10 @@ static struct tl_error *survey_data(struct tl_result *result)
 				 (matches("*/*.perf", path) && !matches("*/*.stat.perf", path))))
 			TL_TRY(tl_result_note(result, TL_EVIDENCE_UNREADABLE, file,
 					      "its header is damaged"));
+		else if (got && !file->claimed && matches("*/*.perf.[0-9]*", path))
+			TL_TRY(tl_result_note(result, TL_EVIDENCE_UNREADABLE, file,
+					      "its samples cannot be read without the .perf file "
+					      "that describes them"));
 	}
 	return NULL;
 }

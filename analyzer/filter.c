@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+const struct tl_filter tl_no_filter;
+
 bool tl_numbers_allow(const struct tl_numbers *numbers, int64_t number)
 {
 	for (size_t i = 0; i < numbers->count; i++)

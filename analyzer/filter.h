@@ -26,6 +26,8 @@ struct tl_filter {
 	int64_t from, to; /* nanoseconds; `to` is excluded */
 };
 
+extern const struct tl_filter tl_no_filter;
+
 bool tl_numbers_allow(const struct tl_numbers *numbers, int64_t number);
 bool tl_words_allow(const struct tl_words *words, const char *word);
 bool tl_filter_is_empty(const struct tl_filter *filter);

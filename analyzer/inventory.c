@@ -1,5 +1,7 @@
 #include "analyzer/inventory.h"
 
+#include "base/text.h"
+
 static const char *text_of(struct tl_inventory *inventory, const struct tl_query *query, int column,
 			   const char *if_null)
 {
@@ -149,6 +151,19 @@ const char *tl_trace_property(const struct tl_stored_trace *trace, const char *k
 		if (strcmp(trace->properties.items[i].key, key) == 0)
 			return trace->properties.items[i].value;
 	return NULL;
+}
+
+int64_t tl_trace_number(const struct tl_stored_trace *trace, const char *key, int64_t if_absent)
+{
+	const char *text = tl_trace_property(trace, key);
+	int64_t number;
+	return text && tl_parse_integer(text, &number) ? number : if_absent;
+}
+
+bool tl_trace_property_is(const struct tl_stored_trace *trace, const char *key, const char *value)
+{
+	const char *text = tl_trace_property(trace, key);
+	return text && strcmp(text, value) == 0;
 }
 
 uint64_t tl_trace_evidence_count(const struct tl_stored_trace *trace, enum tl_evidence_kind kind)

@@ -50,5 +50,8 @@ void tl_inventory_free(struct tl_inventory *inventory);
 
 /* NULL if it was not recorded. */
 const char *tl_trace_property(const struct tl_stored_trace *trace, const char *key);
+/* `if_absent` also stands for a property that is no whole number. */
+int64_t tl_trace_number(const struct tl_stored_trace *trace, const char *key, int64_t if_absent);
+bool tl_trace_property_is(const struct tl_stored_trace *trace, const char *key, const char *value);
 /* The summed counts of one kind of evidence. */
 uint64_t tl_trace_evidence_count(const struct tl_stored_trace *trace, enum tl_evidence_kind kind);

@@ -21,18 +21,20 @@ enum {
 
 /* The columns of a query over weights. */
 enum {
-	EVENT,
 	MODE,
 	PLACE,
+	THREAD,
+	EVENT,
 	COUNT,
 	PERIOD,
-	THREAD,
 	CPU,
-	TIME,
-	ADDRESS,
+	TIME
+};
+enum {
+	ADDRESS = THREAD + 1,
 	LATENCY,
 	KIND,
-	DATA_MODULE,
+	DATA_MODULE = TIME + 1,
 	DATA_OFFSET,
 	DATA_LOCATION
 };
@@ -42,33 +44,30 @@ struct source {
 	const char *select;
 };
 
-static const struct source samples = {
-	SAMPLES, "SELECT event_id, mode, stack_id, 1, period, thread_id, cpu, time FROM sample"
-};
-static const struct source stack_totals = {
-	STACK_TOTALS, "SELECT event_id, mode, stack_id, samples, period, thread_id FROM stack_total"
-};
-static const struct source leaf_totals = {
-	LEAF_TOTALS, "SELECT event_id, mode, location_id, samples, period FROM leaf_total"
-};
+#define WEIGHTS(place, thread, count)                                                              \
+	"SELECT mode, " place ", " thread ", event_id, " count ", period"
+#define ACCESS_ROWS(cpu_and_time)                                                                  \
+	"SELECT mode, stack_id, thread_id, address, latency, level << 8 | flags, " cpu_and_time    \
+	", module_id, offset, location_id FROM access"
+#define OF_SAMPLE(column) "(SELECT " column " FROM sample WHERE id = sample_id)"
 
-/* The outer query filters the accesses before their samples are looked up. */
-#define ACCESS_QUERY(condition)                                                                    \
-	"SELECT event_id, mode, stack_id, 1, period, thread_id, cpu, time, address, latency, "     \
-	"kind, module_id, offset, location_id "                                                    \
-	"FROM (SELECT a.id, event_id, mode, stack_id, period, thread_id, cpu, time, address, "     \
-	"latency, level << 8 | flags AS kind, module_id, offset, location_id "                     \
-	"FROM access a CROSS JOIN sample s ON s.id = a.sample_id" condition ")"
-
-static const struct source accesses = { ACCESSES, ACCESS_QUERY("") };
-static const struct source hitm_accesses = { ACCESSES, ACCESS_QUERY(" WHERE flags & 2") };
+static const struct source samples = { SAMPLES, WEIGHTS("stack_id", "thread_id",
+							"1") ", cpu, time FROM sample" };
+static const struct source stack_totals = { STACK_TOTALS, WEIGHTS("stack_id", "thread_id",
+								  "samples") " FROM stack_total" };
+static const struct source leaf_totals = { LEAF_TOTALS, WEIGHTS("location_id", "0",
+								"samples") " FROM leaf_total" };
+static const struct source accesses = { ACCESSES, ACCESS_ROWS("0, 0") };
+static const struct source timed_accesses = { ACCESSES, ACCESS_ROWS(OF_SAMPLE("cpu") ", " OF_SAMPLE(
+								"time")) };
 
 static struct tl_query rows_of(const struct tl_scan *scan, const struct tl_query *chunk, int range,
 			       const char *select, int64_t event)
 {
 	char sql[512];
-	snprintf(sql, sizeof sql, "%s WHERE id BETWEEN ?1 AND ?2%s ORDER BY id", select,
-		 event ? " AND event_id = ?3" : "");
+	snprintf(sql, sizeof sql, "%s WHERE id BETWEEN ?1 AND ?2%s%s ORDER BY id", select,
+		 event ? " AND event_id = ?3" : "",
+		 range == ACCESSES && scan->only_hitm ? " AND flags & 2" : "");
 	const int64_t parameters[] = { tl_query_integer(chunk, range),
 				       tl_query_integer(chunk, range + 1), event };
 	return tl_query_start_(scan->db, sql, parameters, event ? 3 : 2);
@@ -166,18 +165,18 @@ static bool read_weight(const struct tl_scan *scan, const struct source *source,
 {
 	const struct tl_catalog *catalog = &scan->catalog;
 	int64_t mode = tl_query_integer(row, MODE), place = tl_query_integer(row, PLACE);
-	bool single = scan->detail & TL_DETAIL_SAMPLES;
+	bool single = scan->detail & TL_DETAIL_SAMPLES, is_access = source->range == ACCESSES;
 	*weight = (struct tl_weight){
-		.event = scan->event ? scan->event : tl_query_integer(row, EVENT),
+		.event = scan->event || is_access ? scan->event : tl_query_integer(row, EVENT),
 		.mode = mode > 0 && mode < TL_MODE_COUNT ? (enum tl_mode)mode : TL_MODE_UNKNOWN,
 		.stack = TL_NO_POSITION,
 		.cpu = single ? (int32_t)tl_query_integer_or(row, CPU, TL_NO_CPU) : TL_NO_CPU,
 		.time = single && scan->filter->timed ? tl_query_integer_or(row, TIME, TL_NO_TIME)
 						      : TL_NO_TIME,
-		.samples = single ? 1 : tl_query_integer(row, COUNT),
-		.period = tl_query_integer(row, PERIOD),
+		.samples = single || is_access ? 1 : tl_query_integer(row, COUNT),
+		.period = is_access ? 0 : tl_query_integer(row, PERIOD),
 	};
-	if (source->range == ACCESSES && !read_access(scan, row, &weight->access))
+	if (is_access && !read_access(scan, row, &weight->access))
 		return false;
 	if (source == &leaf_totals)
 		return tl_position_of(place, scan->first_location, scan->locations.count,
@@ -229,7 +228,7 @@ static struct tl_error *scan_chunk(struct tl_scan *scan, const struct tl_query *
 					      ? &stack_totals
 					      : &leaf_totals;
 	if (scan->detail & TL_DETAIL_ACCESSES)
-		source = scan->only_hitm ? &hitm_accesses : &accesses;
+		source = scan->detail & TL_DETAIL_SAMPLES ? &timed_accesses : &accesses;
 	TL_TRY(tl_catalog_read_functions(&scan->catalog, scan->db,
 					 tl_query_integer(chunk, FUNCTIONS),
 					 tl_query_integer(chunk, FUNCTIONS + 1)));

@@ -30,7 +30,8 @@ struct tl_weight {
 	int32_t cpu;  /* with TL_DETAIL_SAMPLES */
 	int64_t time; /* where the filter asks about it */
 	int64_t samples, period;
-	/* With TL_DETAIL_ACCESSES, which visits only memory samples. Its ids are positions. */
+	/* With TL_DETAIL_ACCESSES, which visits only memory samples, without their events and
+	 * periods. The ids in it are positions. */
 	struct tl_access access;
 };
 

@@ -28,6 +28,7 @@ enum tl_code {
 	TL_E_NO_ANSWER, /* the input is sound, but cannot answer this question */
 	TL_E_USAGE,
 	TL_E_CANCELLED,
+	TL_E_FOUND, /* answered, and found what the caller asked to fail on */
 };
 
 struct tl_error {

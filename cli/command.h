@@ -12,5 +12,5 @@ struct command {
 	struct tl_error *(*run)(const struct options *options);
 };
 
-extern const struct command hotspots_command, import_command, info_command, memory_command,
-	sql_command, topdown_command;
+extern const struct command doctor_command, hotspots_command, import_command, info_command,
+	memory_command, sql_command, topdown_command;

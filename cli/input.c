@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "analyzer/choose.h"
+#include "analyzer/doctor/checks.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/values.h"
@@ -13,17 +14,18 @@ struct tl_load_options load_options(const struct options *options)
 					 .progress = progress_bar() };
 }
 
-struct tl_error *with_input(const struct options *options, unsigned detail,
-			    struct tl_error *(*answer)(const struct options *options,
-						       const struct input *input, void *context),
-			    void *context)
+static struct tl_error *use_inputs(const struct options *options, bool any, unsigned detail,
+				   input_user *answer, void *context)
 {
+	struct tl_paths paths = { options->operands.items, any ? options->operands.count : 1 };
 	const char *path = options->operands.items[0];
-	struct input input = { .name = strcmp(path, "-") == 0 ? "stdin" : path };
+	struct input input = { .name = paths.count > 1		? "the uploads"
+				       : strcmp(path, "-") == 0 ? "stdin"
+								: path };
 	struct tl_load_options load = load_options(options);
+	load.takes_anything = any;
 	struct tl_error *err =
-		tl_load((struct tl_paths){ &path, 1 }, detail | tl_filter_detail(&options->filter),
-			&load, &input.loaded);
+		tl_load(paths, detail | tl_filter_detail(&options->filter), &load, &input.loaded);
 	progress_bar_clear();
 	if (!err) {
 		if (input.loaded.was_stored && options->symbols.count)
@@ -34,6 +36,32 @@ struct tl_error *with_input(const struct options *options, unsigned detail,
 	}
 	tl_inventory_free(&input.inventory);
 	tl_loaded_close(&input.loaded);
+	return err;
+}
+
+struct tl_error *with_input(const struct options *options, unsigned detail, input_user *answer,
+			    void *context)
+{
+	return use_inputs(options, false, detail, answer, context);
+}
+
+struct tl_error *with_any_inputs(const struct options *options, unsigned detail, input_user *answer,
+				 void *context)
+{
+	return use_inputs(options, true, detail, answer, context);
+}
+
+static struct tl_error *warn_of_doubts(const struct options *options,
+				       const struct tl_stored_trace *trace)
+{
+	struct tl_findings findings = { 0 };
+	struct tl_error *err = tl_check_quality(trace, &findings);
+	if (!err && options->inclusive)
+		err = tl_check_stacks(trace, &findings);
+	for (size_t i = 0; i < findings.list.count && !err; i++)
+		if (findings.list.items[i].severity > TL_NOTE)
+			print_warning("%s See `tracelite doctor`.", findings.list.items[i].summary);
+	tl_findings_free(&findings);
 	return err;
 }
 
@@ -53,7 +81,7 @@ struct tl_error *pose_question(const struct options *options, const struct input
 			"its samples have no times, so --time cannot select among them");
 	if (question->trace->samples)
 		warn_of_damage(&input->inventory, question->trace);
-	return NULL;
+	return warn_of_doubts(options, question->trace);
 }
 
 bool trace_is_complete(const struct input *input, const struct tl_stored_trace *trace)

@@ -13,12 +13,17 @@ struct input {
 
 struct tl_load_options load_options(const struct options *options);
 
+typedef struct tl_error *input_user(const struct options *options, const struct input *input,
+				    void *context);
+
 /* Opens the first operand with `detail` (enum tl_detail), and runs `answer` on it. */
-struct tl_error *with_input(const struct options *options, unsigned detail,
-			    struct tl_error *(*answer)(const struct options *options,
-						       const struct input *input, void *context),
+struct tl_error *with_input(const struct options *options, unsigned detail, input_user *answer,
 			    void *context);
-/* Picks the trace, warns of its damage, and fills in all of `question` but its keys. */
+/* The same for all operands as one store, even if none holds a trace. */
+struct tl_error *with_any_inputs(const struct options *options, unsigned detail, input_user *answer,
+				 void *context);
+/* Picks the trace, warns of what makes answers doubtful, and fills in all of `question` but its
+ * keys. */
 struct tl_error *pose_question(const struct options *options, const struct input *input,
 			       struct tl_question *question);
 /* Whether nothing that could belong to this trace was skipped. */

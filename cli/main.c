@@ -9,12 +9,14 @@
 
 enum {
 	EXIT_NO_ANSWER = 1,
-	EXIT_USAGE = 2
+	EXIT_USAGE = 2,
+	EXIT_FOUND = 3
 };
 
-static const struct command *const commands[] = { &info_command,    &hotspots_command,
-						  &topdown_command, &memory_command,
-						  &import_command,  &sql_command };
+static const struct command *const commands[] = { &doctor_command,   &info_command,
+						  &hotspots_command, &topdown_command,
+						  &memory_command,   &import_command,
+						  &sql_command };
 
 static void print_overview(FILE *stream)
 {
@@ -119,8 +121,8 @@ int main(int argc, char **argv)
 	const struct command *command = NULL;
 	struct tl_error *err = dispatch(argv + 1, &command);
 	progress_bar_clear();
-	if (!err && (fflush(stdout) != 0 || ferror(stdout)))
-		err = tl_error_os("cannot write to standard output");
+	if ((!err || err->code == TL_E_FOUND) && (fflush(stdout) != 0 || ferror(stdout)))
+		err = tl_error_first(tl_error_os("cannot write to standard output"), err);
 	if (!err)
 		return EXIT_SUCCESS;
 	enum tl_code code = err->code;
@@ -130,5 +132,5 @@ int main(int argc, char **argv)
 		fprintf(stderr, "See `tracelite %s%s--help`.\n", command ? command->name : "",
 			command ? " " : "");
 	deliver_interrupt();
-	return code == TL_E_USAGE ? EXIT_USAGE : EXIT_NO_ANSWER;
+	return code == TL_E_USAGE ? EXIT_USAGE : code == TL_E_FOUND ? EXIT_FOUND : EXIT_NO_ANSWER;
 }

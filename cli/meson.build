@@ -1,10 +1,12 @@
 cli_sources = files(
+  'commands/doctor.c',
   'commands/hotspots.c',
   'commands/import.c',
   'commands/info.c',
   'commands/memory.c',
   'commands/sql.c',
   'commands/topdown.c',
+  'findings.c',
   'input.c',
   'main.c',
   'messages.c',

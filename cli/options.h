@@ -19,6 +19,7 @@ enum option_set {
 	OPTIONS_IMPORT = 1 << 9,
 	OPTIONS_TOPDOWN = 1 << 10,
 	OPTIONS_MEMORY = 1 << 11,
+	OPTIONS_DOCTOR = 1 << 12,
 	OPTIONS_QUESTION = OPTIONS_INPUT | OPTIONS_SYMBOLS | OPTIONS_FORMAT | OPTIONS_TRACE |
 			   OPTIONS_FILTER | OPTIONS_ROWS,
 };
@@ -36,6 +37,10 @@ struct options {
 	uint64_t limit;
 	bool no_demangle, inclusive, contention;
 	const char *cpu_model, *metrics;
+
+	const char *fail_on, *explain;
+	struct tl_words rules;
+	bool host;
 
 	const char *output;
 	bool force, append;

@@ -31,9 +31,8 @@ static void print_machine(struct summary *summary)
 	add(summary, "", "", "host.name", "");
 	add(summary, ", ", "", "os.name", "");
 	add(summary, ", ", "kernel ", "os.release", "");
-	const char *memory = tl_trace_property(summary->trace, "memory.bytes");
-	int64_t bytes;
-	if (memory && tl_parse_integer(memory, &bytes)) {
+	int64_t bytes = tl_trace_number(summary->trace, "memory.bytes", 0);
+	if (bytes > 0) {
 		tl_text_separate(&summary->line, ", ");
 		tl_text_format(&summary->line, "%s of memory", tl_byte_size((uint64_t)bytes).text);
 	}
@@ -84,6 +83,47 @@ struct tl_error *print_trace_summary(const struct renderer *renderer,
 	print_samples(&summary);
 	if (trace->complete)
 		renderer->field("Damage", "none");
+	struct tl_error *err = tl_text_check(&summary.line);
+	tl_text_free(&summary.line);
+	return err;
+}
+
+void json_trace_summary(struct json *json, const struct tl_stored_trace *trace)
+{
+	json_value(json, "name", tl_string(trace->name));
+	json_value(json, "format", tl_string(trace->format));
+	json_value(json, "complete", tl_boolean(trace->complete));
+	json_value(json, "samples", tl_integer(trace->samples));
+	json_value(json, "lost", tl_integer(trace->lost));
+	json_value(json, "seconds",
+		   tl_real_if(trace->duration != TL_NO_TIME, (double)trace->duration / 1e9));
+	json_open(json, "properties", '{');
+	for (size_t i = 0; i < trace->properties.count; i++)
+		json_value(json, trace->properties.items[i].key,
+			   tl_string(trace->properties.items[i].value));
+	json_close(json, '}');
+}
+
+struct tl_error *print_host_summary(const struct renderer *renderer,
+				    const struct tl_stored_trace *host)
+{
+	static const char *const settings[] = { "host.perf_event_paranoid", "host.kptr_restrict",
+						"host.nmi_watchdog",
+						"host.perf_event_max_sample_rate",
+						"host.perf_event_mlock_kb" };
+	struct summary summary = { renderer, host, { 0 } };
+	renderer->heading(host->name);
+	print_machine(&summary);
+	add(&summary, "", "hardware: ", "host.pmu", "");
+	add(&summary, ", ", "precise: ", "host.precise", "");
+	end_line(&summary, "Events");
+	for (size_t i = 0; i < TL_COUNT(settings); i++) {
+		const char *value = tl_trace_property(host, settings[i]);
+		tl_text_separate(&summary.line, "\n");
+		tl_text_format(&summary.line, "kernel.%s = %s", settings[i] + strlen("host."),
+			       value ? value : "(absent)");
+	}
+	end_line(&summary, "Settings");
 	struct tl_error *err = tl_text_check(&summary.line);
 	tl_text_free(&summary.line);
 	return err;

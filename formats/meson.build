@@ -12,6 +12,7 @@ sources += files(
   'perf/stream.c',
   'stat/line.c',
   'store/bulk.c',
+  'store/logs.c',
   'store/merge.c',
   'store/query.c',
   'store/schema.c',

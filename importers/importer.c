@@ -115,5 +115,11 @@ struct tl_error *tl_import_upload(struct tl_import *import)
 		tl_error_free(outcome.first_refusal);
 		return err;
 	}
+	if (import->takes_anything)
+		return import->sink->evidence(
+			import->sink,
+			&(struct tl_evidence){ .kind = TL_EVIDENCE_NOTE,
+					       .file = import->upload->name,
+					       .detail = "is neither a trace nor text" });
 	return outcome.first_refusal ? outcome.first_refusal : nothing_found(import->upload);
 }

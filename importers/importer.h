@@ -16,7 +16,7 @@ struct tl_import {
 	struct tl_sink *sink;
 	struct tl_locator *locator;
 	struct tl_progress *progress;
-	bool takes_anything; /* logs alone, or nothing but a refused trace, are no failure */
+	bool takes_anything; /* an upload without a readable trace is no failure */
 };
 
 /* A row has either a raw format, or these two functions. */

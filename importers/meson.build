@@ -1,6 +1,7 @@
 sources += files(
   'damage.c',
   'facts.c',
+  'host.c',
   'importer.c',
   'load.c',
   'logs.c',

@@ -45,6 +45,16 @@ def test_the_summary():
     assert "slow loads" in run("memory", "perf.data").stdout
 
 
+def test_filters_on_a_trace_and_its_store():
+    trace = recording()
+    for i in range(12):
+        trace.sample(1, i * 10**8, tid=i % 3 + 1, cpu=i % 2, source=LOAD, weight=i)
+    run("import", save(trace.file()), "-o", "store.db")
+    for source in ("perf.data", "store.db"):
+        rows = ask("memory", source, "--by", "cpu", "--time", "0.25-", "--tid", 1)["rows"]
+        assert [(row["cpu"], row["samples"], row["weight"]) for row in rows] == [(1, 2, 12), (0, 1, 6)]
+
+
 def test_an_empty_source_is_no_memory_sample():
     trace = recording()
     trace.sample(1, source=0x5080021)

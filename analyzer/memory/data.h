@@ -3,8 +3,6 @@
 
 #include "analyzer/question.h"
 
-#define TL_MEMORY_DETAIL (TL_DETAIL_ACCESSES | TL_DETAIL_SAMPLES)
-
 enum {
 	TL_LINE_SIZE = 64,
 	TL_PAGE_SIZE = 4096

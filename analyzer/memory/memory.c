@@ -39,7 +39,7 @@ static bool has(const struct tally *tally, enum tl_data_key key)
 
 unsigned tl_memory_detail(const struct tl_keys *keys, unsigned data_keys)
 {
-	return TL_MEMORY_DETAIL | tl_keys_detail(keys) |
+	return TL_DETAIL_ACCESSES | tl_keys_detail(keys) |
 	       (data_keys & 1 << TL_BY_DATA ? TL_DETAIL_NAMES : 0U) |
 	       (data_keys & (1 << TL_BY_PAGE | 1 << TL_BY_CACHELINE) ? TL_DETAIL_THREADS : 0U);
 }

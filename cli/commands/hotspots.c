@@ -110,7 +110,10 @@ static struct tl_error *answer(const struct options *options, const struct input
 	TL_TRY(tl_choose_event(result->question.trace, options->event, &result->event));
 	TL_TRY(tl_hotspots(&result->question, result->event, options->inclusive, &result->answer));
 	progress_bar_clear();
-	if (options->inclusive && result->answer.samples && !result->answer.has_callers)
+	if (options->inclusive && tl_trace_property(result->question.trace, "stacks.dumps"))
+		print_warning("tracelite does not unwind DWARF stacks, so callers in user mode are "
+			      "not counted; record with `perf record -g`");
+	else if (options->inclusive && result->answer.samples && !result->answer.has_callers)
 		print_warning("these samples have no call stacks, so their callers are not "
 			      "counted; record with `perf record -g`");
 	if (!options->renderer) {

@@ -32,18 +32,7 @@ static struct tl_error *json_trace(struct json *json, sqlite3 *db,
 				   const struct tl_stored_trace *trace)
 {
 	json_open(json, NULL, '{');
-	json_value(json, "name", tl_string(trace->name));
-	json_value(json, "format", tl_string(trace->format));
-	json_value(json, "complete", tl_boolean(trace->complete));
-	json_value(json, "samples", tl_integer(trace->samples));
-	json_value(json, "lost", tl_integer(trace->lost));
-	json_value(json, "seconds",
-		   tl_real_if(trace->duration != TL_NO_TIME, (double)trace->duration / 1e9));
-	json_open(json, "properties", '{');
-	for (size_t i = 0; i < trace->properties.count; i++)
-		json_value(json, trace->properties.items[i].key,
-			   tl_string(trace->properties.items[i].value));
-	json_close(json, '}');
+	json_trace_summary(json, trace);
 	struct tl_table events;
 	struct tl_error *err = tl_list_events(trace, 1, false, &events);
 	if (!err)

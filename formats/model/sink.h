@@ -19,7 +19,7 @@ enum tl_detail {
 	TL_DETAIL_SAMPLES = 1 << 3, /* each sample by itself */
 	TL_DETAIL_MAPPINGS = 1 << 4,
 	TL_DETAIL_LOGS = 1 << 5,
-	TL_DETAIL_ACCESSES = 1 << 6, /* goes with TL_DETAIL_SAMPLES */
+	TL_DETAIL_ACCESSES = 1 << 6, /* each memory sample by itself */
 	TL_DETAIL_ALL = 0xffff,
 };
 

@@ -52,9 +52,9 @@ static struct tl_cursor decode_tail(struct tl_cursor c, struct tl_perf_sample *s
 	if (fields & TL_PERF_HAS_REGS_USER)
 		skip_registers(&c, attr->user_registers);
 	if (fields & TL_PERF_HAS_STACK_USER) {
-		uint64_t size = tl_cursor_u64(&c);
-		tl_cursor_skip(&c, size);
-		optional(&c, size); /* how much of it is filled */
+		sample->dump_size = tl_cursor_u64(&c);
+		tl_cursor_skip(&c, sample->dump_size);
+		sample->dump_filled = optional(&c, sample->dump_size);
 	}
 	sample->weight = optional(&c, fields & (TL_PERF_HAS_WEIGHT | TL_PERF_HAS_WEIGHT_STRUCT));
 	if (fields & TL_PERF_HAS_WEIGHT_STRUCT)
@@ -114,7 +114,7 @@ INLINE enum tl_perf_decoded decode(const struct tl_perf_events *events, struct t
 		return TL_PERF_NO_SAMPLE;
 	uint64_t fields = sample->attr->sample_type;
 	sample->totals.left = sample->chain_length = 0;
-	sample->weight = sample->data_source = sample->physical_address = 0;
+	sample->dump_size = sample->weight = sample->data_source = sample->physical_address = 0;
 	if (fields & TL_PERF_HAS_READ) {
 		struct tl_cursor rest = c;
 		sample->totals = take_totals(&rest, sample->attr->read_format);

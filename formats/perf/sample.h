@@ -11,8 +11,9 @@ struct tl_perf_sample {
 	uint64_t address, physical_address, weight, data_source;
 	const unsigned char *chain; /* u64 entries in the file's byte order */
 	size_t chain_length;
-	struct tl_cursor totals; /* PERF_SAMPLE_READ */
-	size_t size;		 /* that the fields add up to, with the header */
+	uint64_t dump_size, dump_filled; /* of the user stack */
+	struct tl_cursor totals;	 /* PERF_SAMPLE_READ */
+	size_t size;			 /* that the fields add up to, with the header */
 };
 
 enum tl_perf_decoded {

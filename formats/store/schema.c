@@ -92,7 +92,12 @@ static const struct object objects[] = {
 		"  cpu INTEGER,\n"
 		"  period INTEGER NOT NULL\n"),
 	[TL_TABLE_ACCESS] = TABLE("access",
-		"  sample_id INTEGER NOT NULL REFERENCES sample,\n"
+		"  sample_id INTEGER REFERENCES sample,\n"
+		/* Repeated from the sample, because a join would double the cost of a scan. */
+		"  event_id INTEGER NOT NULL REFERENCES event,\n"
+		"  thread_id INTEGER REFERENCES thread,\n"
+		"  mode INTEGER NOT NULL,\n"
+		"  stack_id INTEGER NOT NULL REFERENCES stack,\n"
 		"  address INTEGER NOT NULL,\n"
 		"  latency INTEGER,\n"
 		"  level INTEGER NOT NULL,\n"

@@ -177,7 +177,8 @@ static struct tl_error *add_location(struct tl_sink *sink, const struct tl_locat
 /* Without these details every question is answered from the leaf totals. */
 static bool keeps_stacks(const struct writer *writer)
 {
-	return writer->sink.detail & (TL_DETAIL_CALLERS | TL_DETAIL_THREADS | TL_DETAIL_SAMPLES);
+	return writer->sink.detail &
+	       (TL_DETAIL_CALLERS | TL_DETAIL_THREADS | TL_DETAIL_SAMPLES | TL_DETAIL_ACCESSES);
 }
 
 static struct tl_error *add_stack(struct tl_sink *sink, const struct tl_stack *stack)
@@ -231,19 +232,24 @@ static struct tl_error *write_totals(struct writer *writer)
 static struct tl_error *write_sample(struct writer *writer, const struct tl_sample *sample)
 {
 	const struct tl_access *access = sample->access;
-	TL_TRY(ADD_ROW(writer, TL_TABLE_SAMPLE, reference(writer, TL_TABLE_EVENT, sample->event),
-		       reference(writer, TL_TABLE_THREAD, sample->thread), tl_integer(sample->mode),
-		       reference(writer, TL_TABLE_STACK, sample->stack),
-		       unless_negative(sample->time), unless_negative(sample->cpu),
-		       bits(sample->period)));
+	struct tl_value event = reference(writer, TL_TABLE_EVENT, sample->event),
+			thread = reference(writer, TL_TABLE_THREAD, sample->thread),
+			stack = reference(writer, TL_TABLE_STACK, sample->stack);
+	bool has_row = writer->sink.detail & TL_DETAIL_SAMPLES;
+	if (has_row)
+		TL_TRY(ADD_ROW(writer, TL_TABLE_SAMPLE, event, thread, tl_integer(sample->mode),
+			       stack, unless_negative(sample->time), unless_negative(sample->cpu),
+			       bits(sample->period)));
 	if (!access)
 		return NULL;
-	return ADD_ROW(
-		writer, TL_TABLE_ACCESS, tl_integer(tl_bulk_count(writer->bulk, TL_TABLE_SAMPLE)),
-		bits(access->address), unless_zero(access->latency), tl_integer(access->level),
-		tl_integer(access->flags), reference(writer, TL_TABLE_MODULE, access->module),
-		tl_integer_if(access->flags & TL_ACCESS_SHARED, (int64_t)access->offset),
-		reference(writer, TL_TABLE_LOCATION, access->location));
+	return ADD_ROW(writer, TL_TABLE_ACCESS,
+		       tl_integer_if(has_row, tl_bulk_count(writer->bulk, TL_TABLE_SAMPLE)), event,
+		       thread, tl_integer(sample->mode), stack, bits(access->address),
+		       unless_zero(access->latency), tl_integer(access->level),
+		       tl_integer(access->flags),
+		       reference(writer, TL_TABLE_MODULE, access->module),
+		       tl_integer_if(access->flags & TL_ACCESS_SHARED, (int64_t)access->offset),
+		       reference(writer, TL_TABLE_LOCATION, access->location));
 }
 
 static struct total_key key_of(const struct tl_sample *sample)
@@ -272,7 +278,7 @@ static struct tl_error *add_samples(struct tl_sink *sink, const struct tl_sample
 		total->samples++;
 		total->period += (int64_t)sample->period;
 	}
-	if (!(sink->detail & TL_DETAIL_SAMPLES))
+	if (!(sink->detail & (TL_DETAIL_SAMPLES | TL_DETAIL_ACCESSES)))
 		return NULL;
 	for (const struct tl_sample *sample = samples; sample < end; sample++)
 		TL_TRY(write_sample(writer, sample));

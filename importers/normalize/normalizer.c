@@ -362,12 +362,25 @@ static inline struct tl_sample convert(struct tl_normalizer *normalizer,
 	};
 }
 
+static inline void take_census(struct tl_normalizer *normalizer, const struct tl_raw_sample *raw)
+{
+	/* A chain is a marker, the sampled address, and then the callers. */
+	bool user_stack = raw->mode == TL_MODE_USER && raw->chain_length >= 2;
+	normalizer->census.accesses += raw->access != NULL;
+	normalizer->census.with_callers += raw->chain_length > 2;
+	normalizer->census.user_stacks += user_stack;
+	normalizer->census.short_stacks += user_stack && raw->chain_length <= 3;
+	normalizer->census.dumps += raw->has_dump;
+	normalizer->census.full_dumps += raw->dump_is_full;
+}
+
 struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 				      const struct tl_raw_sample *raw)
 {
 	const struct tl_recent_thread *thread;
 	TL_TRY(find_thread(normalizer, raw, &thread));
 	TL_TRY(set_aside(normalizer, thread, raw));
+	take_census(normalizer, raw);
 	struct tl_sample *sample = &normalizer->batch[normalizer->batched];
 	*sample = convert(normalizer, thread, raw);
 	if (raw->access && normalizer->sink->detail & TL_DETAIL_ACCESSES) {
@@ -387,6 +400,7 @@ struct tl_error *tl_normalizer_placed_sample(struct tl_normalizer *normalizer,
 	const struct tl_recent_thread *thread;
 	TL_TRY(find_thread(normalizer, raw, &thread));
 	struct tl_sample sample = convert(normalizer, thread, raw);
+	normalizer->census.with_callers += count > 1;
 	for (size_t i = normalizer->sink->detail & TL_DETAIL_CALLERS ? count : 1; i-- > 0;) {
 		uint32_t location;
 		TL_TRY(tl_frames_location(&normalizer->frames, &places[i], &location));
@@ -410,6 +424,29 @@ static struct tl_error *report_absurd(struct tl_sink *sink, const char *file, ui
 		     : NULL;
 }
 
+static struct tl_error *send_numbers(const struct tl_normalizer *normalizer)
+{
+	const struct {
+		const char *key;
+		uint64_t value;
+	} numbers[] = {
+		{ "time.origin", normalizer->clock.clusters->first },
+		{ "samples.memory", normalizer->census.accesses },
+		{ "samples.with_callers", normalizer->census.with_callers },
+		{ "stacks.user", normalizer->census.user_stacks },
+		{ "stacks.short", normalizer->census.short_stacks },
+		{ "stacks.dumps", normalizer->census.dumps },
+		{ "stacks.full_dumps", normalizer->census.full_dumps },
+	};
+	for (size_t i = 0; i < TL_COUNT(numbers); i++) {
+		char text[24];
+		snprintf(text, sizeof text, "%" PRIu64, numbers[i].value);
+		if (numbers[i].value)
+			TL_TRY(normalizer->sink->property(normalizer->sink, numbers[i].key, text));
+	}
+	return NULL;
+}
+
 struct tl_error *tl_normalizer_finish(struct tl_normalizer *normalizer, const char *file,
 				      uint64_t lost)
 {
@@ -421,11 +458,7 @@ struct tl_error *tl_normalizer_finish(struct tl_normalizer *normalizer, const ch
 	TL_TRY(report_absurd(sink, file, tl_clock_outliers(&normalizer->clock), "a time"));
 	if (tl_modules_have_hidden_kernel(&normalizer->modules))
 		TL_TRY(sink->property(sink, "kernel.addresses", "hidden"));
-	if (normalizer->clock.clusters->count) {
-		char origin[24];
-		snprintf(origin, sizeof origin, "%" PRIu64, normalizer->clock.clusters->first);
-		TL_TRY(sink->property(sink, "time.origin", origin));
-	}
+	TL_TRY(send_numbers(normalizer));
 	return sink->end_trace(
 		sink, &(struct tl_trace_totals){ .duration = tl_clock_duration(&normalizer->clock),
 						 .lost = lost });

@@ -25,6 +25,7 @@ struct tl_raw_sample {
 	const unsigned char *chain;
 	size_t chain_length;
 	const struct tl_access *access; /* of a memory sample */
+	bool has_dump, dump_is_full;	/* of the user stack */
 };
 
 struct tl_recent_thread {
@@ -70,6 +71,10 @@ struct tl_normalizer {
 	uint32_t unknown_module;
 	TL_VEC(struct tl_event_scale) events;
 	uint64_t absurd_periods;
+	/* Counted whatever the sink's detail, so that triage need not import more than leaves. */
+	struct {
+		uint64_t accesses, with_callers, user_stacks, short_stacks, dumps, full_dumps;
+	} census;
 	TL_MAP(struct tl_thread_entry) threads;
 	struct tl_recent_thread recent[TL_RECENT_THREADS];
 	struct tl_cached_stack *cache;

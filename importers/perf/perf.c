@@ -292,6 +292,8 @@ static struct tl_error *send_record(void *context, const struct tl_perf_record *
 		.mode = record->misc & TL_PERF_MISC_MODE,
 		.chain = sample->chain,
 		.chain_length = sample->chain_length,
+		.has_dump = sample->dump_size != 0,
+		.dump_is_full = sample->dump_size && sample->dump_filled == sample->dump_size,
 	};
 	struct tl_access access;
 	if (sample->data_source && tl_perf_access_decode(sample, &access))

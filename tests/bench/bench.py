@@ -72,6 +72,11 @@ def write_dump(output: Path) -> None:
     output.write_bytes(dump.file())
 
 
+def write_log(output: Path) -> None:
+    output.write_text("[  132.700000] usb 1-1: device descriptor read/64, error -71\n" * 1_650_000
+                      + "Precise Event Based Sampling (PEBS) is not supported.\n")
+
+
 def import_busy(output: Path) -> None:
     subprocess.run([str(BUILD / "tracelite"), "import", str(made("busy.data")), "-o", str(output)],
                    check=True, stdout=subprocess.DEVNULL)
@@ -79,7 +84,7 @@ def import_busy(output: Path) -> None:
 
 MAKERS: dict[str, Callable[[Path], None]] = {
     "busy.data": record_busy, "processes.data": record_processes, "busy.db": import_busy,
-    "dump.tb7": write_dump, "memory.data": record_memory,
+    "dump.tb7": write_dump, "memory.data": record_memory, "kernel.log": write_log,
 }
 
 # name, our arguments, the peer's command
@@ -95,6 +100,8 @@ JOBS = [
     ("memory", "memory memory.data", "perf mem -i memory.data report --stdio --sort mem"),
     ("memory contention", "memory memory.data --contention",
      "perf c2c report --stdio -i memory.data"),
+    ("doctor, beside our hotspots", "doctor busy.data", "../tracelite hotspots busy.data"),
+    ("doctor of a log, beside grep", "doctor kernel.log", "grep -ciE pebs|paranoid kernel.log"),
     ("hotspots, beside reading the file", "hotspots busy.data", "cat busy.data"),
 ]
 

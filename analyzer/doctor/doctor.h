@@ -1,0 +1,21 @@
+/* What is wrong with an upload, and which questions it can answer all the same. */
+#pragma once
+
+#include "analyzer/doctor/checks.h"
+#include "analyzer/doctor/rules.h"
+#include "analyzer/table.h"
+#include "formats/model/sink.h"
+
+#define TL_DOCTOR_DETAIL (TL_DETAIL_NAMES | TL_DETAIL_LOGS)
+
+struct tl_diagnosis {
+	struct tl_findings findings;
+	struct tl_table questions; /* for each trace: question, answerable, why */
+};
+
+/* Both fill a zeroed `diagnosis`, which is to be freed on failure too. */
+struct tl_error *tl_diagnose(const struct tl_inventory *inventory, const struct tl_rules *rules,
+			     struct tl_diagnosis *diagnosis);
+struct tl_error *tl_diagnose_host(const struct tl_stored_trace *host,
+				  struct tl_diagnosis *diagnosis);
+void tl_diagnosis_free(struct tl_diagnosis *diagnosis);

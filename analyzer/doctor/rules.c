@@ -1,0 +1,207 @@
+#include "analyzer/doctor/rules.h"
+
+#include "base/lines.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <strings.h>
+
+#define THEN " ... "
+
+enum {
+	MAX_RULES = 1000,
+	CONTEXT_BEFORE = 100
+};
+
+struct tl_error *tl_rules_init(struct tl_rules *rules)
+{
+	for (const struct tl_rule *row = tl_built_in_rules; row->id; row++) {
+		struct tl_rule rule = *row;
+		rule.kind = tl_finding_kind(rule.id);
+		TL_TRY(tl_vec_push(&rules->list, rule));
+	}
+	return NULL;
+}
+
+/* To lower case, with one blank for each run of them. Returns the new length. */
+static size_t fold(const char *text, char *folded)
+{
+	size_t length = 0;
+	for (; *text; text++) {
+		bool blank = *text == ' ' || *text == '\t';
+		if (!blank || (length && folded[length - 1] != ' '))
+			folded[length++] =
+				(char)(blank			      ? ' '
+				       : *text >= 'A' && *text <= 'Z' ? *text + ('a' - 'A')
+								      : *text);
+	}
+	folded[length] = '\0';
+	return length;
+}
+
+static bool is_word(char c)
+{
+	return isalnum((unsigned char)c);
+}
+
+struct subject {
+	const char *start, *end;
+};
+
+/* Where the first occurrence from `from` on ends, or NULL. */
+static const char *find_phrase(struct subject line, const char *from, const char *phrase,
+			       size_t length)
+{
+	bool open = length && phrase[length - 1] == '*';
+	length -= open;
+	for (; length && (from = memmem(from, (size_t)(line.end - from), phrase, length)); from++) {
+		bool starts = from == line.start || !is_word(*phrase) || !is_word(from[-1]);
+		if (starts && (open || !is_word(phrase[length - 1]) || !is_word(from[length])))
+			return from + length;
+	}
+	return NULL;
+}
+
+/* Where the pattern's last phrase ends, or NULL. */
+static const char *find_pattern(struct subject line, const char *pattern)
+{
+	for (const char *from = line.start;; pattern += strlen(THEN)) {
+		const char *end = strstr(pattern, THEN), *nearest = NULL;
+		end = end ? end : pattern + strlen(pattern);
+		for (const char *bar; pattern < end; pattern = bar + (bar < end)) {
+			bar = memchr(pattern, '|', (size_t)(end - pattern));
+			bar = bar ? bar : end;
+			const char *found =
+				find_phrase(line, from, pattern, (size_t)(bar - pattern));
+			nearest = found && (!nearest || found < nearest) ? found : nearest;
+		}
+		if (!nearest || !*end)
+			return nearest;
+		from = nearest;
+	}
+}
+
+struct tl_error *tl_rules_apply(const struct tl_rules *rules, const char *file, uint64_t number,
+				const char *line, struct tl_findings *findings)
+{
+	char folded[TL_LINE_PIECE + 8];
+	if (!*line || strlen(line) >= sizeof folded)
+		return NULL;
+	struct subject subject = { folded, folded + fold(line, folded) };
+	const struct tl_finding_kind *last = NULL;
+	for (const struct tl_rule *rule = rules->list.items;
+	     rule < rules->list.items + rules->list.count; rule++) {
+		const char *end = rule->kind == last ? NULL : find_pattern(subject, rule->match);
+		if (!end || (rule->unless && find_pattern(subject, rule->unless)))
+			continue;
+		last = rule->kind;
+		/* Of a long line, the part around the match is shown. */
+		const char *shown = end - folded > 3 * CONTEXT_BEFORE
+					    ? line + (end - folded) - CONTEXT_BEFORE
+					    : line + strspn(line, " \t");
+		TL_TRY(tl_report_line(findings, rule->kind, rule->severity, rule->only_context,
+				      file, number, shown));
+	}
+	return NULL;
+}
+
+enum field {
+	ID,
+	SEVERITY,
+	MATCH,
+	UNLESS,
+	SUMMARY,
+	FIX,
+	FIELD_COUNT
+};
+
+struct reader {
+	struct tl_rules *rules;
+	char *fields[FIELD_COUNT];
+	uint64_t first_line;
+};
+
+static struct tl_error *end_rule(struct reader *reader)
+{
+	char **fields = reader->fields;
+	if (!fields[ID])
+		return NULL;
+	struct tl_rule rule = { .id = fields[ID],
+				.severity = TL_WARNING,
+				.match = fields[MATCH],
+				.unless = fields[UNLESS],
+				.kind = tl_finding_kind(fields[ID]) };
+	for (size_t i = 0; !rule.kind && i < reader->rules->list.count; i++)
+		rule.kind = strcmp(reader->rules->list.items[i].id, rule.id) == 0
+				    ? reader->rules->list.items[i].kind
+				    : NULL;
+	if (fields[SEVERITY])
+		for (rule.severity = TL_NOTE;
+		     tl_severity_names[rule.severity] &&
+		     strcasecmp(fields[SEVERITY], tl_severity_names[rule.severity]) != 0;)
+			rule.severity++;
+	const char *fault = rule.severity > TL_ERROR ? "its severity must be note, warning or error"
+			    : !rule.match	     ? "it needs a match"
+			    : !rule.kind && !(fields[SUMMARY] && fields[FIX])
+				    ? "a new id needs a summary and a fix"
+			    : reader->rules->list.count >= MAX_RULES
+				    ? "there are more than 1000 rules"
+				    : NULL;
+	if (fault)
+		return tl_error_new(TL_E_CORRUPT, "line %" PRIu64 ": rule %s: %s",
+				    reader->first_line, rule.id, fault);
+	if (!rule.kind) {
+		struct tl_finding_kind *kind =
+			tl_arena_alloc(&reader->rules->strings, 1, sizeof *kind);
+		if (!kind)
+			return tl_error_nomem();
+		*kind = (struct tl_finding_kind){ rule.id, fields[SUMMARY], fields[FIX] };
+		rule.kind = kind;
+	}
+	memset(reader->fields, 0, sizeof reader->fields);
+	return tl_vec_push(&reader->rules->list, rule);
+}
+
+static struct tl_error *read_line(void *context, char *line, uint64_t number)
+{
+	static const char *const keys[FIELD_COUNT] = { "id",	 "severity", "match",
+						       "unless", "summary",  "fix" };
+	struct reader *reader = context;
+	const char *key = tl_next_field(&line, ':'), *value = tl_next_field(&line, '\n');
+	if (!*key || *key == '#')
+		return NULL;
+	enum field field = ID;
+	while (field < FIELD_COUNT && strcasecmp(key, keys[field]) != 0)
+		field++;
+	if (field == ID) {
+		TL_TRY(end_rule(reader));
+		reader->first_line = number;
+	}
+	if (field == FIELD_COUNT || !*value || reader->fields[field] ||
+	    (field != ID && !reader->fields[ID]))
+		return tl_error_new(TL_E_CORRUPT,
+				    "line %" PRIu64
+				    ": expected \"id: NAME\", and after it severity, match, "
+				    "unless, summary or fix, each once and with a value",
+				    number);
+	reader->fields[field] = tl_arena_copy(&reader->rules->strings, value);
+	if (reader->fields[field] && (field == ID || field == MATCH || field == UNLESS))
+		fold(value, reader->fields[field]);
+	return tl_arena_check(&reader->rules->strings);
+}
+
+struct tl_error *tl_rules_read(struct tl_rules *rules, const char *path)
+{
+	struct reader reader = { .rules = rules };
+	struct tl_source source;
+	struct tl_error *err = tl_source_open(path, &source);
+	err = err ? err : tl_lines_read(&source, read_line, &reader);
+	tl_source_close(&source);
+	return tl_error_wrap(err ? err : end_rule(&reader), "%s", path);
+}
+
+void tl_rules_free(struct tl_rules *rules)
+{
+	tl_vec_free(&rules->list);
+	tl_arena_free(&rules->strings);
+}

@@ -1,0 +1,190 @@
+#include "analyzer/doctor/checks.h"
+
+#include "analyzer/topdown/event_name.h"
+#include "base/text.h"
+
+#include <stdio.h>
+
+enum {
+	ENOUGH_SAMPLES = 100,
+	USUAL_THROTTLES = 20,
+	SAMPLES_PER_HARMLESS_THROTTLE = 200,
+	ENOUGH_NANOSECONDS_PER_GROUP = 50000000,
+	BROKEN_STACKS_PERCENT = 75,
+};
+
+static struct tl_error *check_losses(const struct tl_stored_trace *trace,
+				     struct tl_findings *findings)
+{
+	if (!trace->lost)
+		return NULL;
+	double percent = 100 * (double)trace->lost / ((double)trace->lost + (double)trace->samples);
+	char summary[96];
+	snprintf(summary, sizeof summary, "%.1f%% of the samples were lost while recording.",
+		 percent);
+	return tl_report(findings, "lost-samples", percent >= 1 ? TL_WARNING : TL_NOTE, summary,
+			 "%s: %s lost, %s kept", trace->name, tl_grouped(trace->lost).text,
+			 tl_grouped(trace->samples).text);
+}
+
+static struct tl_error *check_throttling(const struct tl_stored_trace *trace,
+					 struct tl_findings *findings)
+{
+	int64_t count = (int64_t)tl_trace_evidence_count(trace, TL_EVIDENCE_THROTTLED);
+	bool harmful =
+		count > USUAL_THROTTLES && count > trace->samples / SAMPLES_PER_HARMLESS_THROTTLE;
+	if (!count)
+		return NULL;
+	return tl_report(
+		findings, "throttled", harmful ? TL_WARNING : TL_NOTE,
+		harmful ? "The kernel paused sampling often, so busy phases are under-counted."
+			: "The kernel paused sampling a few times, which is common.",
+		"%s: %s pause%s in %s samples", trace->name, tl_grouped(count).text,
+		tl_plural(count), tl_grouped(trace->samples).text);
+}
+
+static struct tl_error *check_multiplexing(const struct tl_stored_trace *trace,
+					   struct tl_findings *findings)
+{
+	double most = 0;
+	size_t count = 0;
+	for (size_t i = 0; i < trace->events.count; i++) {
+		const struct tl_stored_event *event = &trace->events.items[i];
+		/* On a hybrid CPU, an event also rests while the program runs on the other cores.
+		 */
+		bool took_turns = event->scale > 1.01 && (trace->samples || event->is_counter) &&
+				  !(event->is_counter && tl_event_name_of(event->name).core);
+		count += took_turns;
+		most = took_turns ? TL_MAX(most, event->scale) : most;
+	}
+	if (!count)
+		return NULL;
+	bool brief = trace->duration != TL_NO_TIME &&
+		     (double)trace->duration / most < ENOUGH_NANOSECONDS_PER_GROUP;
+	return tl_report(findings, "multiplexed", brief ? TL_WARNING : TL_NOTE,
+			 brief ? "The run was too short for its events to take turns, so their "
+				 "counts are rough."
+			       : NULL,
+			 "%s: %zu of %zu events took turns, some for only %.1f%% of the time",
+			 trace->name, count, trace->events.count, 100 / most);
+}
+
+struct tl_error *tl_check_quality(const struct tl_stored_trace *trace, struct tl_findings *findings)
+{
+	if (trace->samples && trace->samples < ENOUGH_SAMPLES)
+		TL_TRY(tl_report(findings, "few-samples", TL_WARNING, NULL, "%s: %d sample%s",
+				 trace->name, (int)trace->samples, tl_plural(trace->samples)));
+	TL_TRY(check_losses(trace, findings));
+	TL_TRY(check_throttling(trace, findings));
+	return check_multiplexing(trace, findings);
+}
+
+static bool is_most(int64_t part, int64_t whole)
+{
+	return whole >= ENOUGH_SAMPLES &&
+	       (double)part * 100 > (double)whole * BROKEN_STACKS_PERCENT;
+}
+
+struct tl_error *tl_check_stacks(const struct tl_stored_trace *trace, struct tl_findings *findings)
+{
+	int64_t stacks = tl_trace_number(trace, "stacks.user", 0),
+		brief = tl_trace_number(trace, "stacks.short", 0);
+	int64_t dumps = tl_trace_number(trace, "stacks.dumps", 0),
+		full = tl_trace_number(trace, "stacks.full_dumps", 0);
+	if (is_most(brief, stacks))
+		TL_TRY(tl_report(findings, "broken-stacks", TL_WARNING, NULL,
+				 "%s: %s of %s user stacks have at most two frames", trace->name,
+				 tl_grouped(brief).text, tl_grouped(stacks).text));
+	/* A dump also fills up with the environment, which lies above a shallow stack. */
+	if (is_most(full, dumps))
+		TL_TRY(tl_report(findings, "broken-stacks", TL_NOTE,
+				 "Most stack dumps are full, so deep stacks may be cut short.",
+				 "%s: %s of %s dumps", trace->name, tl_grouped(full).text,
+				 tl_grouped(dumps).text));
+	return NULL;
+}
+
+static struct tl_error *check_counters(const struct tl_stored_trace *trace,
+				       struct tl_findings *findings)
+{
+	const char *unsupported = NULL;
+	for (size_t i = 0; i < trace->events.count; i++) {
+		const struct tl_stored_event *event = &trace->events.items[i];
+		struct tl_event_name name = tl_event_name_of(event->name);
+		if (!event->is_counter ||
+		    (strcmp(name.text, "cycles") != 0 && strcmp(name.text, "cpu_cycles") != 0))
+			continue;
+		if (event->state != TL_NOT_SUPPORTED)
+			return NULL;
+		/* A precise variant can be missing from a PMU that works. */
+		unsupported = strpbrk(event->name + strcspn(event->name, ":"), "pP") ? unsupported
+										     : event->name;
+	}
+	if (unsupported)
+		return tl_report(findings, "pmu-unavailable", TL_ERROR, NULL,
+				 "%s: %s is <not supported>", trace->name, unsupported);
+	return tl_trace_number(trace, "vtune.perfmon_version", -1) == 0
+		       ? tl_report(findings, "pmu-unavailable", TL_WARNING, NULL,
+				   "%s: PerfmonVersion is 0", trace->name)
+		       : NULL;
+}
+
+static bool meant_to_sample(const struct tl_stored_trace *trace)
+{
+	for (size_t i = 0; i < trace->events.count; i++)
+		if (!trace->events.items[i].is_counter)
+			return true;
+	return !trace->events.count || tl_trace_property(trace, "result.failed");
+}
+
+struct tl_error *tl_check_collection(const struct tl_stored_trace *trace,
+				     struct tl_findings *findings)
+{
+	TL_TRY(check_counters(trace, findings));
+	for (size_t i = 0; i < trace->evidence.count; i++) {
+		const struct tl_evidence *evidence = &trace->evidence.items[i];
+		if (evidence->kind == TL_EVIDENCE_COLLECTOR_ERROR)
+			TL_TRY(tl_report(findings, "collection-failed",
+					 trace->samples ? TL_WARNING : TL_ERROR, NULL, "%s: %s",
+					 evidence->file ? evidence->file : trace->name,
+					 evidence->detail));
+	}
+	if (tl_trace_property(trace, "result.failed"))
+		TL_TRY(tl_report(findings, "collection-failed", TL_ERROR, NULL,
+				 "%s: VTune marked the result as bad", trace->name));
+	if (tl_trace_property_is(trace, "result.raw_data", "missing"))
+		TL_TRY(tl_report(
+			findings, "no-raw-data", trace->samples ? TL_NOTE : TL_ERROR,
+			trace->samples
+				? "The raw data is missing; the finalized samples stand in for it."
+				: NULL,
+			"%s: nothing raw under data.N", trace->name));
+	const char *why = tl_trace_property(trace, "why.no_samples");
+	if (!trace->samples && meant_to_sample(trace))
+		TL_TRY(tl_report(findings, "no-samples", TL_ERROR, NULL, "%s: 0 samples%s%s",
+				 trace->name, why ? "; " : "", why ? why : ""));
+	return NULL;
+}
+
+struct tl_error *tl_check_damage(const struct tl_stored_trace *trace,
+				 const struct tl_evidence_list *list, struct tl_findings *findings)
+{
+	static const char *const ids[] = { [TL_EVIDENCE_TRUNCATED] = "truncated",
+					   [TL_EVIDENCE_CORRUPT] = "corrupt",
+					   [TL_EVIDENCE_UNFINISHED] = "unfinished-recording",
+					   [TL_EVIDENCE_UNREADABLE] = "unreadable-trace" };
+	char survivors[64] = "";
+	if (trace)
+		snprintf(survivors, sizeof survivors, "; %s samples survive",
+			 tl_grouped(trace->samples).text);
+	for (size_t i = 0; i < list->count; i++) {
+		const struct tl_evidence *evidence = &list->items[i];
+		bool fatal = trace ? !trace->samples : evidence->kind == TL_EVIDENCE_UNREADABLE;
+		if (tl_evidence_is_damage(evidence->kind))
+			TL_TRY(tl_report(findings, ids[evidence->kind],
+					 fatal ? TL_ERROR : TL_WARNING, NULL, "%s: %s%s",
+					 evidence->file ? evidence->file : "the input",
+					 evidence->detail, survivors));
+	}
+	return NULL;
+}

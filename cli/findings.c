@@ -7,7 +7,7 @@ static const char *fix_of(const struct tl_finding *finding)
 {
 	while (finding->cause)
 		finding--;
-	return finding->kind->fix;
+	return finding->fix;
 }
 
 static void add_clue(struct tl_text *text, const struct tl_clue *clue)
@@ -97,17 +97,19 @@ struct tl_error *print_findings(const struct renderer *renderer, const struct tl
 	for (size_t i = 0; i < findings->list.count; i++) {
 		const struct tl_finding *finding = &findings->list.items[i];
 		if (finding->cause) {
-			tl_text_clear(&text);
-			tl_text_format(&text, "%s (%s, %s)", finding->summary,
-				       tl_severity_names[finding->severity], finding->kind->id);
-			renderer->field("As a result", tl_text_string(&text));
-		} else {
-			say(renderer->heading, "%s: %s (%s)", tl_severity_names[finding->severity],
-			    finding->summary, finding->kind->id);
+			struct tl_text symptom = { 0 };
+			tl_text_format(&symptom, "%s (%s, %s)\n%s", finding->summary,
+				       tl_severity_names[finding->severity], finding->kind->id,
+				       evidence_lines(finding, "\n", &text));
+			renderer->field("As a result", tl_text_string(&symptom));
+			text.failed |= symptom.failed;
+			tl_text_free(&symptom);
+			continue;
 		}
+		say(renderer->heading, "%s: %s (%s)", tl_severity_names[finding->severity],
+		    finding->summary, finding->kind->id);
 		renderer->field("Evidence", evidence_lines(finding, "\n", &text));
-		if (i + 1 == findings->list.count || !findings->list.items[i + 1].cause)
-			renderer->field("Fix", fix_of(finding));
+		renderer->field("Fix", finding->fix);
 	}
 	return finish(&text);
 }

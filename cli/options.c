@@ -174,6 +174,7 @@ void options_free(struct options *options)
 	tl_vec_free(&options->operands);
 	tl_vec_free(&options->symbols);
 	tl_vec_free(&options->by);
+	tl_vec_free(&options->rules);
 	tl_filter_free(&options->filter);
 	tl_arena_free(&options->strings);
 }

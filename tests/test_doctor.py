@@ -26,11 +26,20 @@ LOG_RULES = [
      "perf_event_paranoid setting is 2"),
     ("permission-denied", "You may not have permission to collect stats.", "permission to collect"),
     ("permission-denied", "No permission to enable cycles event.", "No permission to enable Wi-Fi."),
-    ("permission-denied", "vtune: Error: set /proc/sys/kernel/perf_event_paranoid to 0",
+    ("permission-denied", "Error: set /proc/sys/kernel/perf_event_paranoid to 0",
      "Consider reducing overhead by setting /proc/sys/kernel/perf_event_paranoid to 0"),
     ("driver-errors", "sep5_19: [warning] Cannot allocate", "sep5_19: driver has been loaded."),
     ("driver-errors", "PAX: [error] busy", "usb 1-1: device descriptor read/64, error -71"),
-    ("collection-failed", "amplxe: Collection failed.", "Garbage collection failed."),
+    ("collection-failed", "amplxe: Collection failed.", "metrics collection failed for disk"),
+    ("collection-failed", "vtune: Error: Cannot start.", "vtune: Warning: Cannot locate symbols."),
+    ("driver-errors", "sep5_45: [ERROR] [lwpmudrv.c:1] failed", "Jan 5 pax kernel: EXT4-fs error"),
+    ("small-buffers", "Permission error mapping pages.", "No error mapping pages."),
+    ("no-samples", "Error: 0x40000024 (No data)", "kvm: vcpu0 unhandled rdmsr: 0x40000024"),
+    ("pmu-unavailable", "<pmu state='off'/> <!-- ops -->", "<!--\n<pmu state='off'/>\n-->"),
+    ("pmu-unavailable", "The instructions event is not supported.",
+     "The cycles-ct event is not supported."),
+    ("pmu-unavailable", "cycles: PMU Hardware doesn't support sampling/overflow-interrupts.",
+     "cycles:pp: PMU Hardware doesn't support sampling/overflow-interrupts."),
     ("collection-failed", "Failed to execute sep process.", "Failed to execute separate process."),
     ("no-raw-data", "Error 0x4000001d", "address 0x4000001d00"),
     ("no-samples", "because 0 samples were collected", "10 samples were collected"),
@@ -82,7 +91,7 @@ def sampling(count, **sample):
 
 
 def taking_turns(seconds):
-    return save(f"Performance counter stats for 'x':\n5 cycles (25.00%)\n{seconds} seconds time elapsed")
+    return save(f"5 cycles (25.00%)\n{seconds} seconds time elapsed")
 
 
 @pytest.mark.parametrize("finding, make, bad, tolerable, mild", [
@@ -143,7 +152,7 @@ def test_causes_come_before_their_symptoms():
 
 @pytest.mark.parametrize("before", [8180, (1 << 20) - 5, 3 << 20])
 def test_a_phrase_anywhere_in_an_endless_line(before):
-    (finding,) = ask("doctor", save("x" * before + " Collection failed " + "y" * 9000))["findings"]
+    (finding,) = ask("doctor", save("x" * before + " vtune: Collection failed " + "y" * 9000))["findings"]
     assert "Collection failed" in finding["evidence"][0]
 
 
@@ -154,6 +163,18 @@ def test_the_manuals_own_rule():
     assert found(save("flexlm: license has not expired"), "--rules", "team.rules") == {}
     done = run("doctor", "perf.data", "--rules", save("\nid: x\nmatch: y\n", "bad"), status=1)
     assert "bad: line 2" in done.stderr
+
+
+def test_a_cause_does_not_reach_into_another_trace_or_to_software_events():
+    save(patched(pw.simple().file(), 48, bytes(8)), "killed")
+    save(pw.simple(0, pw.Event("faults", type=1)).file(), "idle")
+    findings = ask("doctor", "killed", "idle", save("software events only", "dmesg"))["findings"]
+    assert [(f["id"], f["caused_by"]) for f in findings][0] == ("no-samples", None)
+
+
+def test_a_broken_driver_explains_the_failure():
+    save("vtune: Error: Cannot enable sampling due to a problem with the driver")
+    assert list(found("perf.data")) == ["driver-errors", "collection-failed"]
 
 
 def test_other_questions_warn():

@@ -4,7 +4,10 @@
 
 const char *const tl_severity_names[] = { "note", "warning", "error", NULL };
 
-#define NO_RESULT " collection-failed no-raw-data no-samples "
+#define NO_RESULT " collection-failed no-samples "
+#define COLLECT_LONGER                                                                             \
+	"Collect for longer, while the program is busy: "                                          \
+	"vtune -collect hotspots -target-pid PID -duration 30"
 
 /* clang-format off */
 const struct tl_finding_kind tl_finding_kinds[] = {
@@ -14,20 +17,22 @@ const struct tl_finding_kind tl_finding_kinds[] = {
 	  "and restart it, or record on the host.",
 	  "With Hyper-V enlightenments, KVM presents itself as another hypervisor, and the driver "
 	  "rejects it. Even where the driver loads, a guest has no instruction-based sampling (IBS).",
-	  " pmu-unavailable" NO_RESULT },
+	  " pmu-unavailable" NO_RESULT, .only_of_hardware = true },
 	{ "pmu-unavailable",
 	  "The machine has no hardware counters, which in a VM means that the hypervisor hides them.",
 	  "Expose the virtual PMU (libvirt: <pmu state='on'/> and CPU mode host-passthrough; VMware: "
 	  "virtualize CPU performance counters). For hotspots alone: perf record -e cpu-clock -g -- COMMAND",
 	  "Top-down and memory analysis read the CPU's performance monitoring unit (PMU), which a guest "
 	  "sees only if the hypervisor emulates it. Sampling by timer needs none.",
-	  " precise-unsupported" NO_RESULT },
+	  " precise-unsupported" NO_RESULT,
+	  "Expose the virtual PMU (libvirt: <pmu state='on'/> and CPU mode host-passthrough; VMware: "
+	  "virtualize CPU performance counters). User-mode hotspots work without it.", true },
 	{ "precise-unsupported",
 	  "Precise events (PEBS, IBS) are not available, and memory analysis needs them.",
 	  "Record on the host, or use events that are not precise (no :p in perf, no _PS in VTune).",
 	  "The CPU writes a precise sample to memory by itself, which most hypervisors do not pass on "
 	  "even where they emulate the counters. Hotspots and top-down work without it.",
-	  NO_RESULT },
+	  NO_RESULT, .only_of_hardware = true },
 	{ "permission-denied",
 	  "The kernel did not allow the recorder to use performance events.",
 	  "Run sudo sysctl kernel.perf_event_paranoid=1 (0 for all CPUs), or grant CAP_PERFMON. In a "
@@ -41,7 +46,7 @@ const struct tl_finding_kind tl_finding_kinds[] = {
 	  "it there for this kernel with build-driver.",
 	  "The sep, pax, socperf and vtsspp modules are built against one kernel and break on others. "
 	  "Without them, VTune collects through perf.",
-	  NO_RESULT },
+	  NO_RESULT, .only_of_hardware = true },
 	{ "collection-failed",
 	  "The collector reported that it failed.",
 	  "Remove the cause of the collector's first error and collect again. If the evidence shows none, "
@@ -85,7 +90,7 @@ const struct tl_finding_kind tl_finding_kinds[] = {
 	  "No samples were recorded.",
 	  "Record for longer, while the program is busy: perf record -g -p PID -- sleep 10",
 	  "A sample is taken only while the program runs on a CPU. Unless another finding gives a cause, "
-	  "the run was too short or the program was idle." },
+	  "the run was too short or the program was idle.", .vtune_fix = COLLECT_LONGER },
 	{ "topdown-implausible",
 	  "The top-down counters contradict each other.",
 	  "Count them again in one run, on bare metal, with no other profiler active. "
@@ -111,7 +116,8 @@ const struct tl_finding_kind tl_finding_kinds[] = {
 	{ "few-samples",
 	  "There are too few samples for percentages to mean much.",
 	  "Record for longer, or at a higher rate (perf record -F 4999).",
-	  "A share that rests on n samples is uncertain by about 2/sqrt(n) of itself." },
+	  "A share that rests on n samples is uncertain by about 2/sqrt(n) of itself.",
+	  .vtune_fix = COLLECT_LONGER },
 	{ "guest-samples",
 	  "Some samples were taken inside a virtual machine.",
 	  "To leave them out, add --mode user,kernel. To name them, record inside the guest.",
@@ -131,7 +137,9 @@ const struct tl_finding_kind tl_finding_kinds[] = {
 	  "Some samples have no function name.",
 	  "Ask for the files listed, unstripped (perf archive collects them), and give them with "
 	  "--symbols DIR.",
-	  "A trace holds addresses. Names come from the very binaries that ran, or from their debug files." },
+	  "A trace holds addresses. Names come from the very binaries that ran, or from their debug files.",
+	  .vtune_fix = "Ask the customer to finalize the result where the debug or PDB files are "
+	  "(vtune -finalize -r RESULT -search-dir DIR), and to send it again." },
 	{ "broken-stacks",
 	  "Most call stacks end after a frame or two.",
 	  "Build with -fno-omit-frame-pointer and record with -g. For DWARF stacks, dump more: "

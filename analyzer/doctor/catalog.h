@@ -1,6 +1,8 @@
 /* Everything that the doctor can find. The ids are fixed. */
 #pragma once
 
+#include <stdbool.h>
+
 enum tl_severity {
 	TL_NOTE,
 	TL_WARNING,
@@ -15,7 +17,9 @@ struct tl_finding_kind {
 	const char *summary; /* where the evidence gives no better one */
 	const char *fix;
 	const char *background;
-	const char *explains; /* the ids of its symptoms, each between blanks */
+	const char *explains;  /* the ids of its symptoms, each between blanks */
+	const char *vtune_fix; /* where the fix for perf would not do */
+	bool only_of_hardware; /* it explains nothing about a recording of software events */
 };
 
 /* Causes stand before their symptoms. Ends in an entry without an id. */

@@ -7,6 +7,8 @@
 /* What its totals show about the quality of its answers. Reads nothing from the store. */
 struct tl_error *tl_check_quality(const struct tl_stored_trace *trace,
 				  struct tl_findings *findings);
+bool tl_has_few_samples(const struct tl_stored_trace *trace);
+bool tl_has_broken_stacks(const struct tl_stored_trace *trace);
 struct tl_error *tl_check_stacks(const struct tl_stored_trace *trace, struct tl_findings *findings);
 /* What went wrong while it was recorded. */
 struct tl_error *tl_check_collection(const struct tl_stored_trace *trace,

@@ -6,6 +6,7 @@
 struct examination {
 	const struct tl_rules *rules;
 	struct tl_findings *findings;
+	bool in_comment;
 };
 
 static void add_columns(struct tl_table *table, size_t traces)
@@ -62,6 +63,12 @@ static struct tl_error *examine_trace(sqlite3 *db, const struct tl_stored_trace 
 	struct tl_findings *findings = &diagnosis->findings;
 	struct tl_table *questions = &diagnosis->questions;
 	double named;
+	findings->origin = (struct tl_origin){ trace->id,
+					       strcmp(trace->format, "vtune") == 0 ||
+						       strcmp(trace->format, "tb7") == 0,
+					       trace->events.count != 0 };
+	for (size_t i = 0; i < trace->events.count; i++)
+		findings->origin.only_software &= trace->events.items[i].is_software;
 	TL_TRY(tl_check_damage(trace, &trace->evidence, findings));
 	TL_TRY(tl_check_collection(trace, findings));
 	TL_TRY(tl_check_quality(trace, findings));
@@ -78,22 +85,42 @@ static struct tl_error *examine_trace(sqlite3 *db, const struct tl_stored_trace 
 	     has_callers = tl_trace_property(trace, "samples.with_callers"),
 	     has_accesses = tl_trace_property(trace, "samples.memory");
 	add_question(questions, trace->name, "hotspots", trace->samples,
-		     !trace->samples ? "no samples"
-		     : named < 50    ? "by module and thread; most functions have no name"
-				     : "");
-	add_question(questions, trace->name, "hotspots --inclusive", has_callers && !dumped,
-		     dumped	   ? "tracelite does not unwind DWARF stacks"
-		     : has_callers ? ""
-				   : "no call stacks");
+		     !trace->samples		 ? "no samples"
+		     : tl_has_few_samples(trace) ? "but only roughly, from so few samples"
+		     : named < 50 ? "by module and thread; most functions have no name"
+				  : "");
+	add_question(questions, trace->name, "hotspots --inclusive",
+		     has_callers && !dumped && !tl_has_broken_stacks(trace),
+		     dumped			   ? "tracelite does not unwind DWARF stacks"
+		     : tl_has_broken_stacks(trace) ? "the call stacks are broken"
+		     : has_callers		   ? ""
+						   : "no call stacks");
 	TL_TRY(check_topdown(db, trace, diagnosis));
 	add_question(questions, trace->name, "memory", has_accesses,
 		     has_accesses ? "" : "no memory samples");
 	return NULL;
 }
 
+/* What is commented out in a libvirt definition is not in force. */
+static void blank_comments(char *line, bool *in_comment)
+{
+	for (char *at = line; *at;) {
+		char *mark = strstr(at, *in_comment ? "-->" : "<!--"),
+		     *end = mark ? mark : at + strlen(at);
+		if (*in_comment)
+			memset(at, ' ', (size_t)(end - at));
+		*in_comment ^= mark != NULL;
+		at = end + (mark ? 3 : 0);
+	}
+}
+
 static struct tl_error *examine_line(void *context, const char *file, char *line, uint64_t number)
 {
-	const struct examination *examination = context;
+	struct examination *examination = context;
+	/* A comment that never ends is none, and must not hide what is pasted below it. */
+	examination->in_comment &=
+		number > 1 && line[strspn(line, " \t")] != '[' && !strstr(line, "</domain>");
+	blank_comments(line, &examination->in_comment);
 	/* VTune's own logs have errors in healthy runs. What it showed the user is evidence
 	 * already. */
 	return strstr(line, " <> - ") && !strstr(line, "Messenger::say:")
@@ -111,6 +138,7 @@ struct tl_error *tl_diagnose(const struct tl_inventory *inventory, const struct 
 	add_columns(&diagnosis->questions, inventory->traces.count);
 	for (size_t i = 0; i < inventory->traces.count; i++)
 		TL_TRY(examine_trace(inventory->db, &inventory->traces.items[i], rules, diagnosis));
+	diagnosis->findings.origin = (struct tl_origin){ 0 };
 	TL_TRY(tl_check_damage(NULL, &inventory->evidence, &diagnosis->findings));
 	TL_TRY(tl_store_read_logs(inventory->db, examine_line,
 				  &(struct examination){ rules, &diagnosis->findings }));

@@ -10,11 +10,20 @@
 static struct tl_finding *finding_of(struct tl_findings *findings,
 				     const struct tl_finding_kind *kind)
 {
-	for (size_t i = 0; i < findings->list.count; i++)
-		if (strcmp(findings->list.items[i].kind->id, kind->id) == 0)
-			return &findings->list.items[i];
+	for (size_t i = 0; i < findings->list.count; i++) {
+		struct tl_finding *known = &findings->list.items[i];
+		if (strcmp(known->kind->id, kind->id) != 0)
+			continue;
+		if (known->origin.trace != findings->origin.trace)
+			known->origin = (struct tl_origin){ 0 };
+		return known;
+	}
 	struct tl_finding finding = { .kind = kind,
 				      .summary = kind->summary,
+				      .fix = findings->origin.vtune && kind->vtune_fix
+						     ? kind->vtune_fix
+						     : kind->fix,
+				      .origin = findings->origin,
 				      .only_context = true };
 	return tl_vec_push(&findings->list, finding)
 		       ? NULL
@@ -78,6 +87,10 @@ static bool explains(const struct tl_finding *cause, const struct tl_finding *sy
 {
 	char word[96];
 	snprintf(word, sizeof word, " %s ", symptom->kind->id);
+	bool elsewhere = cause->origin.trace && symptom->origin.trace &&
+			 cause->origin.trace != symptom->origin.trace;
+	if (elsewhere || (cause->kind->only_of_hardware && symptom->origin.only_software))
+		return false;
 	return cause->severity > TL_NOTE && cause->kind->explains &&
 	       strstr(cause->kind->explains, word);
 }

@@ -11,10 +11,17 @@ enum {
 	TL_MAX_EVIDENCE = 8
 };
 
+/* Where evidence comes from. A log may be about any trace of its ticket. */
+struct tl_origin {
+	int64_t trace; /* 0 for a log, or for several traces */
+	bool vtune, only_software;
+};
+
 struct tl_finding {
 	const struct tl_finding_kind *kind;
 	enum tl_severity severity;
-	const char *summary;
+	const char *summary, *fix;
+	struct tl_origin origin;
 	int64_t count; /* of pieces of evidence, listed or not */
 	struct tl_clue {
 		const char *text;
@@ -28,6 +35,7 @@ struct tl_finding {
 
 struct tl_findings {
 	TL_VEC(struct tl_finding) list;
+	struct tl_origin origin; /* of what is reported next */
 	struct tl_arena strings;
 };
 

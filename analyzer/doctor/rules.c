@@ -54,6 +54,10 @@ static const char *find_phrase(struct subject line, const char *from, const char
 {
 	bool open = length && phrase[length - 1] == '*';
 	length -= open;
+	if (length && *phrase == '^')
+		return from == line.start && strncmp(from, phrase + 1, length - 1) == 0
+			       ? from + length - 1
+			       : NULL;
 	for (; length && (from = memmem(from, (size_t)(line.end - from), phrase, length)); from++) {
 		bool starts = from == line.start || !is_word(*phrase) || !is_word(from[-1]);
 		if (starts && (open || !is_word(phrase[length - 1]) || !is_word(from[length])))

@@ -1,7 +1,8 @@
 /*
  * Rules that recognise a line of a log. A pattern is phrases joined by " ... ", which must occur in
  * that order, as whole words, in any letter case and with any spacing. "|" separates the choices
- * for a phrase, and "*" at its end lets the word go on. Matching takes linear time.
+ * for a phrase, "^" at its start ties it to the line's, and "*" at its end lets the word go on.
+ * Matching takes linear time.
  */
 #pragma once
 

@@ -64,10 +64,10 @@ static struct tl_error *report_module(const struct tally *tally, uint32_t module
 				      double *in_own_files, struct tl_findings *findings)
 {
 	double percent = percent_of(tally, tally->unnamed.items[module]);
-	struct tl_query query = tl_query_with(
-		tally->scan.db,
-		"SELECT path, build_id, symbols FROM module WHERE id = ? AND path NOT NULL",
-		tally->scan.catalog.first_module + module);
+	struct tl_query query = tl_query_with(tally->scan.db,
+					      "SELECT coalesce(path, name || ', which no file "
+					      "backs'), build_id, symbols FROM module WHERE id = ?",
+					      tally->scan.catalog.first_module + module);
 	if (percent >= WORTH_A_NOTE && tl_query_next(&query)) {
 		const char *path = tl_query_text_or(&query, 0, ""),
 			   *build_id = tl_query_text(&query, 1);

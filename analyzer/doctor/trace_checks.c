@@ -69,9 +69,14 @@ static struct tl_error *check_multiplexing(const struct tl_stored_trace *trace,
 			 trace->name, count, trace->events.count, 100 / most);
 }
 
+bool tl_has_few_samples(const struct tl_stored_trace *trace)
+{
+	return trace->samples && trace->samples < ENOUGH_SAMPLES;
+}
+
 struct tl_error *tl_check_quality(const struct tl_stored_trace *trace, struct tl_findings *findings)
 {
-	if (trace->samples && trace->samples < ENOUGH_SAMPLES)
+	if (tl_has_few_samples(trace))
 		TL_TRY(tl_report(findings, "few-samples", TL_WARNING, NULL, "%s: %d sample%s",
 				 trace->name, (int)trace->samples, tl_plural(trace->samples)));
 	TL_TRY(check_losses(trace, findings));
@@ -85,13 +90,19 @@ static bool is_most(int64_t part, int64_t whole)
 	       (double)part * 100 > (double)whole * BROKEN_STACKS_PERCENT;
 }
 
+bool tl_has_broken_stacks(const struct tl_stored_trace *trace)
+{
+	return is_most(tl_trace_number(trace, "stacks.short", 0),
+		       tl_trace_number(trace, "stacks.user", 0));
+}
+
 struct tl_error *tl_check_stacks(const struct tl_stored_trace *trace, struct tl_findings *findings)
 {
 	int64_t stacks = tl_trace_number(trace, "stacks.user", 0),
 		brief = tl_trace_number(trace, "stacks.short", 0);
 	int64_t dumps = tl_trace_number(trace, "stacks.dumps", 0),
 		full = tl_trace_number(trace, "stacks.full_dumps", 0);
-	if (is_most(brief, stacks))
+	if (tl_has_broken_stacks(trace))
 		TL_TRY(tl_report(findings, "broken-stacks", TL_WARNING, NULL,
 				 "%s: %s of %s user stacks have at most two frames", trace->name,
 				 tl_grouped(brief).text, tl_grouped(stacks).text));

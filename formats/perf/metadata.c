@@ -94,9 +94,8 @@ static struct tl_error *read_pmu_capabilities(struct section *section)
 static struct tl_error *read_wall_clock(struct section *section)
 {
 	tl_cursor_skip(&section->bytes, 8);
-	return add_property(
-		section, section->key,
-		tl_utc_time((int64_t)(tl_cursor_u64(&section->bytes) / 1000000000)).text);
+	int64_t seconds = (int64_t)(tl_cursor_u64(&section->bytes) / 1000000000);
+	return seconds ? add_property(section, section->key, tl_utc_time(seconds).text) : NULL;
 }
 
 static struct tl_error *read_compression(struct section *section)

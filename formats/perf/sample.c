@@ -18,7 +18,7 @@ INLINE uint64_t optional(struct tl_cursor *c, uint64_t present)
 	return present ? tl_cursor_u64(c) : 0;
 }
 
-static struct tl_cursor take_totals(struct tl_cursor *c, uint64_t format)
+INLINE struct tl_cursor take_totals(struct tl_cursor *c, uint64_t format)
 {
 	struct tl_cursor start = *c;
 	uint64_t members = format & TL_PERF_READ_GROUP ? tl_cursor_u64(c) : 1;
@@ -29,14 +29,14 @@ static struct tl_cursor take_totals(struct tl_cursor *c, uint64_t format)
 	return tl_cursor_take(&start, c->overrun ? 0 : start.left - c->left);
 }
 
-static void skip_registers(struct tl_cursor *c, uint64_t mask)
+INLINE void skip_registers(struct tl_cursor *c, uint64_t mask)
 {
 	if (tl_cursor_u64(c)) /* the ABI, which is 0 where there was no such context */
 		tl_cursor_skip_array(c, words_for(mask), 8);
 }
 
 /* The fields after the call chain. Their order is not that of their bits. */
-static struct tl_cursor decode_tail(struct tl_cursor c, struct tl_perf_sample *sample)
+INLINE struct tl_cursor decode_tail(struct tl_cursor c, struct tl_perf_sample *sample)
 {
 	const struct tl_perf_attr *attr = sample->attr;
 	uint64_t fields = attr->sample_type;
@@ -64,10 +64,9 @@ static struct tl_cursor decode_tail(struct tl_cursor c, struct tl_perf_sample *s
 	if (fields & TL_PERF_HAS_REGS_INTR)
 		skip_registers(&c, attr->interrupt_registers);
 	sample->physical_address = optional(&c, fields & TL_PERF_HAS_PHYS_ADDR);
-	tl_cursor_skip_array(&c,
-			     words_for(fields & (TL_PERF_HAS_CGROUP | TL_PERF_HAS_DATA_PAGE_SIZE |
-						 TL_PERF_HAS_CODE_PAGE_SIZE)),
-			     8);
+	optional(&c, fields & TL_PERF_HAS_CGROUP);
+	optional(&c, fields & TL_PERF_HAS_DATA_PAGE_SIZE);
+	optional(&c, fields & TL_PERF_HAS_CODE_PAGE_SIZE);
 	if (fields & TL_PERF_HAS_AUX)
 		tl_cursor_skip(&c, tl_cursor_u64(&c));
 	return c;
@@ -115,11 +114,8 @@ INLINE enum tl_perf_decoded decode(const struct tl_perf_events *events, struct t
 	uint64_t fields = sample->attr->sample_type;
 	sample->totals.left = sample->chain_length = 0;
 	sample->dump_size = sample->weight = sample->data_source = sample->physical_address = 0;
-	if (fields & TL_PERF_HAS_READ) {
-		struct tl_cursor rest = c;
-		sample->totals = take_totals(&rest, sample->attr->read_format);
-		c = rest;
-	}
+	if (fields & TL_PERF_HAS_READ)
+		sample->totals = take_totals(&c, sample->attr->read_format);
 	if (fields & TL_PERF_HAS_CALLCHAIN) {
 		uint64_t length = tl_cursor_u64(&c);
 		sample->chain = tl_cursor_skip_array(&c, length, 8);

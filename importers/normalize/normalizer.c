@@ -332,15 +332,21 @@ static struct tl_error *set_aside(struct tl_normalizer *normalizer,
 	digest.high =
 		tl_hash_step(tl_hash_step(digest.high ^ thread->context, raw->mode), digest.low);
 	__builtin_prefetch(set_for(normalizer, digest));
-	normalizer->waiting[normalizer->batched] =
-		(struct tl_waiting_sample){ digest,   raw->position,   raw->ip,		raw->pid,
-					    raw->tid, (uint32_t)start, (uint32_t)length };
+	struct tl_waiting_sample *waiting = &normalizer->waiting[normalizer->batched];
+	waiting->digest.low = digest.low;
+	waiting->digest.high = digest.high;
+	waiting->position = raw->position;
+	waiting->ip = raw->ip;
+	waiting->pid = raw->pid;
+	waiting->tid = raw->tid;
+	waiting->chain_start = (uint32_t)start;
+	waiting->chain_length = (uint32_t)length;
 	return NULL;
 }
 
-static inline struct tl_sample convert(struct tl_normalizer *normalizer,
-				       const struct tl_recent_thread *thread,
-				       const struct tl_raw_sample *raw)
+/* Field by field: a copy of a whole struct stalls on the stores just made to it. */
+static inline void convert(struct tl_normalizer *normalizer, const struct tl_recent_thread *thread,
+			   const struct tl_raw_sample *raw, struct tl_sample *sample)
 {
 	struct tl_event_scale *event = &normalizer->events.items[raw->event - 1];
 	uint64_t period = raw->period;
@@ -352,14 +358,14 @@ static inline struct tl_sample convert(struct tl_normalizer *normalizer,
 		period = 0;
 	}
 	event->sum += period;
-	return (struct tl_sample){
-		.time = tl_clock_time(&normalizer->clock, raw->stamp),
-		.period = period,
-		.event = raw->event,
-		.thread = thread->id,
-		.cpu = (int16_t)raw->cpu,
-		.mode = (uint8_t)raw->mode,
-	};
+	sample->time = tl_clock_time(&normalizer->clock, raw->stamp);
+	sample->period = period;
+	sample->event = raw->event;
+	sample->thread = thread->id;
+	sample->stack = 0;
+	sample->cpu = (int16_t)raw->cpu;
+	sample->mode = (uint8_t)raw->mode;
+	sample->access = NULL;
 }
 
 static inline void take_census(struct tl_normalizer *normalizer, const struct tl_raw_sample *raw)
@@ -382,7 +388,7 @@ struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 	TL_TRY(set_aside(normalizer, thread, raw));
 	take_census(normalizer, raw);
 	struct tl_sample *sample = &normalizer->batch[normalizer->batched];
-	*sample = convert(normalizer, thread, raw);
+	convert(normalizer, thread, raw, sample);
 	if (raw->access && normalizer->sink->detail & TL_DETAIL_ACCESSES) {
 		struct tl_access *access = &normalizer->accesses[normalizer->batched];
 		*access = *raw->access;
@@ -399,7 +405,8 @@ struct tl_error *tl_normalizer_placed_sample(struct tl_normalizer *normalizer,
 {
 	const struct tl_recent_thread *thread;
 	TL_TRY(find_thread(normalizer, raw, &thread));
-	struct tl_sample sample = convert(normalizer, thread, raw);
+	struct tl_sample sample;
+	convert(normalizer, thread, raw, &sample);
 	normalizer->census.with_callers += count > 1;
 	for (size_t i = normalizer->sink->detail & TL_DETAIL_CALLERS ? count : 1; i-- > 0;) {
 		uint32_t location;

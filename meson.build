@@ -15,8 +15,6 @@ add_project_arguments(
     '-Wstrict-prototypes',
     '-Wmissing-prototypes',
     '-Wvla',
-    # Merging a record's small fields into vector moves stalls on the stores that just wrote them.
-    '-fno-tree-slp-vectorize',
     # A callback has its table's signature, and a table's rows leave out what is zero.
     '-Wno-unused-parameter',
     '-Wno-missing-field-initializers',

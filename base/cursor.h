@@ -31,6 +31,7 @@ static inline const unsigned char *tl_cursor_skip(struct tl_cursor *c, uint64_t 
 		return NULL;
 	}
 	const unsigned char *bytes = c->next;
+	/* An empty cursor may have no address, to which not even 0 can be added. */
 	if (size)
 		c->next += size;
 	c->left -= (size_t)size;

@@ -152,7 +152,8 @@ def test_causes_come_before_their_symptoms():
 
 @pytest.mark.parametrize("before", [8180, (1 << 20) - 5, 3 << 20])
 def test_a_phrase_anywhere_in_an_endless_line(before):
-    (finding,) = ask("doctor", save("x" * before + " vtune: Collection failed " + "y" * 9000))["findings"]
+    save("x" * before + " vtune: Collection failed " + "y" * 9000)
+    (finding,) = ask("doctor", "perf.data")["findings"]
     assert "Collection failed" in finding["evidence"][0]
 
 

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): a long formula takes several lines */
 /* clang-format off */
 const char *const tl_common_formulas[] = {
 	"cpi = cycles / instructions",
@@ -296,3 +297,4 @@ const struct tl_node tl_nodes[] = {
 	{ NULL },
 };
 /* clang-format on */
+/* NOLINTEND(bugprone-suspicious-missing-comma) */

@@ -26,6 +26,28 @@ static unsigned flag_field(struct tl_cursor attr, unsigned position, unsigned wi
 	       ((1U << width) - 1);
 }
 
+static uint8_t place_field(struct tl_perf_layout *layout, uint64_t present)
+{
+	layout->end += present ? 8 : 0;
+	return present ? layout->end - 8 : 0;
+}
+
+static struct tl_perf_layout layout_of(uint64_t fields)
+{
+	struct tl_perf_layout layout = { .end = TL_PERF_RECORD_HEADER };
+	uint8_t identifier = place_field(&layout, fields & TL_PERF_HAS_IDENTIFIER);
+	layout.ip = place_field(&layout, fields & TL_PERF_HAS_IP);
+	layout.tid = place_field(&layout, fields & TL_PERF_HAS_TID);
+	layout.time = place_field(&layout, fields & TL_PERF_HAS_TIME);
+	layout.address = place_field(&layout, fields & TL_PERF_HAS_ADDR);
+	layout.id = place_field(&layout, fields & TL_PERF_HAS_ID);
+	layout.id = identifier ? identifier : layout.id;
+	place_field(&layout, fields & TL_PERF_HAS_STREAM_ID);
+	layout.cpu = place_field(&layout, fields & TL_PERF_HAS_CPU);
+	layout.period = place_field(&layout, fields & TL_PERF_HAS_PERIOD);
+	return layout;
+}
+
 bool tl_perf_attr_decode(struct tl_cursor bytes, struct tl_perf_attr *attr)
 {
 	uint32_t stated_size = tl_peek_u32(bytes, 4);
@@ -38,6 +60,7 @@ bool tl_perf_attr_decode(struct tl_cursor bytes, struct tl_perf_attr *attr)
 		.config = tl_peek_u64(bytes, 8),
 		.rate = tl_peek_u64(bytes, 16),
 		.sample_type = tl_peek_u64(bytes, 24),
+		.layout = layout_of(tl_peek_u64(bytes, 24)),
 		.read_format = tl_peek_u64(bytes, 32),
 		.config1 = tl_peek_u64(bytes, 56),
 		.branch_type = tl_peek_u64(bytes, 72),
@@ -111,19 +134,15 @@ void tl_perf_attr_derive_name(const struct tl_perf_attr *attr, struct tl_text *n
 }
 
 /* With IDENTIFIER each event may have its own layout; without it, all share the first one's. */
-static void locate_id(struct tl_perf_events *events, uint64_t fields)
+static void locate_id(struct tl_perf_events *events, const struct tl_perf_attr *attr)
 {
-	const uint64_t before =
-		TL_PERF_HAS_IP | TL_PERF_HAS_TID | TL_PERF_HAS_TIME | TL_PERF_HAS_ADDR;
 	const uint64_t after = TL_PERF_HAS_STREAM_ID | TL_PERF_HAS_CPU;
-	if (fields & TL_PERF_HAS_IDENTIFIER) {
-		events->id_offset = TL_PERF_RECORD_HEADER;
+	events->id_offset = attr->layout.id;
+	if (attr->sample_type & TL_PERF_HAS_IDENTIFIER)
 		events->id_offset_from_end = 8;
-	} else if (fields & TL_PERF_HAS_ID) {
-		events->id_offset =
-			TL_PERF_RECORD_HEADER + 8 * (unsigned)__builtin_popcountll(fields & before);
-		events->id_offset_from_end = 8 + 8 * (unsigned)__builtin_popcountll(fields & after);
-	}
+	else if (attr->sample_type & TL_PERF_HAS_ID)
+		events->id_offset_from_end =
+			8 + 8 * (unsigned)__builtin_popcountll(attr->sample_type & after);
 }
 
 struct tl_error *tl_perf_events_add(struct tl_perf_events *events, const struct tl_perf_attr *attr,
@@ -132,7 +151,7 @@ struct tl_error *tl_perf_events_add(struct tl_perf_events *events, const struct 
 	if (events->attrs.count == TL_PERF_MAX_EVENTS)
 		return tl_error_new(TL_E_UNSUPPORTED, "more than %d events", TL_PERF_MAX_EVENTS);
 	if (!events->attrs.count)
-		locate_id(events, attr->sample_type);
+		locate_id(events, attr);
 	const uint64_t trailing = TL_PERF_HAS_TID | TL_PERF_HAS_TIME | TL_PERF_HAS_ID |
 				  TL_PERF_HAS_STREAM_ID | TL_PERF_HAS_CPU | TL_PERF_HAS_IDENTIFIER;
 	unsigned trailer = 8 * (unsigned)__builtin_popcountll(attr->sample_type & trailing);

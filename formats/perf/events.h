@@ -12,6 +12,12 @@ enum {
 	TL_PERF_MAX_EVENTS = 1 << 16
 };
 
+/* Where a sample has its fixed fields, counted from its header; 0 for those that it lacks. */
+struct tl_perf_layout {
+	uint8_t ip, tid, time, address, id, cpu, period;
+	uint8_t end;
+};
+
 /* What we use of perf_event_attr. */
 struct tl_perf_attr {
 	uint32_t type;
@@ -19,6 +25,7 @@ struct tl_perf_attr {
 	uint64_t rate; /* a period, or with `by_frequency` a frequency */
 	uint64_t sample_type, read_format, branch_type, user_registers, interrupt_registers;
 	bool inherit, exclude_user, exclude_kernel, exclude_hypervisor, by_frequency, sample_id_all;
+	struct tl_perf_layout layout;
 	unsigned precise;
 	int clock;	  /* -1 for perf's own */
 	const char *name; /* as recorded, or NULL */

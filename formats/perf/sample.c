@@ -72,32 +72,33 @@ INLINE struct tl_cursor decode_tail(struct tl_cursor c, struct tl_perf_sample *s
 	return c;
 }
 
-INLINE bool decode_head(struct tl_cursor *c, struct tl_perf_sample *sample)
+/* The fixed fields are checked together, which lets the compiler drop each read's own check. */
+INLINE struct tl_cursor word_at(struct tl_cursor record, uint8_t offset)
 {
-	uint64_t fields = sample->attr->sample_type;
-	sample->id = optional(c, fields & TL_PERF_HAS_IDENTIFIER);
-	sample->ip = optional(c, fields & TL_PERF_HAS_IP);
-	sample->pid = sample->tid = sample->cpu = -1;
-	if (fields & TL_PERF_HAS_TID) {
-		sample->pid = (int32_t)tl_cursor_u32(c);
-		sample->tid = (int32_t)tl_cursor_u32(c);
-	}
-	sample->time = optional(c, fields & TL_PERF_HAS_TIME);
-	sample->address = optional(c, fields & TL_PERF_HAS_ADDR);
-	if (fields & TL_PERF_HAS_ID)
-		sample->id = tl_cursor_u64(c);
-	optional(c, fields & TL_PERF_HAS_STREAM_ID);
-	if (fields & TL_PERF_HAS_CPU) {
-		sample->cpu = (int32_t)tl_cursor_u32(c);
-		tl_cursor_skip(c, 4);
-	}
-	if (fields & TL_PERF_HAS_PERIOD)
-		sample->period = tl_cursor_u64(c);
-	else
-		sample->period = sample->attr->by_frequency ? 1 : sample->attr->rate;
-	return !c->overrun && tl_perf_pid_is_plausible(sample->pid) &&
-	       tl_perf_pid_is_plausible(sample->tid) && sample->cpu >= -1 &&
-	       sample->cpu <= INT16_MAX;
+	return tl_cursor_over(record.next + offset, 8, record.big_endian);
+}
+
+INLINE uint64_t field_or(struct tl_cursor record, uint8_t offset, uint64_t if_absent)
+{
+	return offset ? tl_peek_u64(word_at(record, offset), 0) : if_absent;
+}
+
+INLINE bool decode_head(struct tl_cursor record, struct tl_perf_sample *sample)
+{
+	const struct tl_perf_attr *attr = sample->attr;
+	const struct tl_perf_layout *at = &attr->layout;
+	if (record.left < at->end)
+		return false;
+	sample->id = field_or(record, at->id, 0);
+	sample->ip = field_or(record, at->ip, 0);
+	sample->time = field_or(record, at->time, 0);
+	sample->address = field_or(record, at->address, 0);
+	sample->period = field_or(record, at->period, attr->by_frequency ? 1 : attr->rate);
+	sample->pid = at->tid ? (int32_t)tl_peek_u32(word_at(record, at->tid), 0) : -1;
+	sample->tid = at->tid ? (int32_t)tl_peek_u32(word_at(record, at->tid), 4) : -1;
+	sample->cpu = at->cpu ? (int32_t)tl_peek_u32(word_at(record, at->cpu), 0) : -1;
+	return tl_perf_pid_is_plausible(sample->pid) && tl_perf_pid_is_plausible(sample->tid) &&
+	       sample->cpu >= -1 && sample->cpu <= INT16_MAX;
 }
 
 INLINE enum tl_perf_decoded decode(const struct tl_perf_events *events, struct tl_cursor record,
@@ -107,10 +108,11 @@ INLINE enum tl_perf_decoded decode(const struct tl_perf_events *events, struct t
 		TL_PERF_KNOWN_FIELDS & ~(TL_PERF_HAS_RAW - 1) & ~TL_PERF_HAS_IDENTIFIER;
 	sample->attr = tl_perf_event_with_id(
 		events, events->id_offset ? tl_peek_u64(record, events->id_offset) : 0);
-	struct tl_cursor c = tl_cursor_at(record, TL_PERF_RECORD_HEADER);
+
 	if (!sample->attr || (tl_peek_u16(record, 4) & TL_PERF_MISC_MODE) >= TL_MODE_COUNT ||
-	    !decode_head(&c, sample))
+	    !decode_head(record, sample))
 		return TL_PERF_NO_SAMPLE;
+	struct tl_cursor c = tl_cursor_at(record, sample->attr->layout.end);
 	uint64_t fields = sample->attr->sample_type;
 	sample->totals.left = sample->chain_length = 0;
 	sample->dump_size = sample->weight = sample->data_source = sample->physical_address = 0;

@@ -27,13 +27,10 @@ struct unpacker {
 
 static bool is_archive(const struct tl_file *file)
 {
-	static const char *const magics[] = { "PK\3\4",
-					      "7z\xbc\xaf\x27\x1c",
-					      "\x1f\x8b\x08",
-					      "\xfd"
-					      "7zXZ",
-					      "\x28\xb5\x2f\xfd",
-					      "\x50\x2a\x4d\x18" };
+	static const char *const magics[] = {
+		"PK\3\4",   "7z\xbc\xaf\x27\x1c", "\x1f\x8b\x08",
+		"\3757zXZ", "\x28\xb5\x2f\xfd",	  "\x50\x2a\x4d\x18"
+	};
 	unsigned char bytes[TAR_MAGIC_OFFSET + 8];
 	size_t got;
 	tl_error_free(tl_file_head(file, bytes, sizeof bytes, &got));

@@ -13,12 +13,34 @@ enum {
 	CONTEXT_BEFORE = 100
 };
 
+static size_t gate_of(const char *letters)
+{
+	uint32_t word;
+	memcpy(&word, letters, sizeof word);
+	return (word * 0x9e3779b1U >> 20) % TL_RULE_GATES;
+}
+
+static struct tl_error *add_rule(struct tl_rules *rules, struct tl_rule rule)
+{
+	uint64_t bit = (uint64_t)1 << rules->list.count % 64;
+	const char *then = strstr(rule.match, THEN),
+		   *end = then ? then : rule.match + strlen(rule.match);
+	for (const char *choice = rule.match; choice < end;) {
+		const char *bar = strchrnul(choice, '|'), *first = choice + (*choice == '^');
+		bar = TL_MIN(bar, end);
+		bool gated = bar - first >= 4 && first[3] != '*';
+		*(gated ? &rules->gates[gate_of(first)] : &rules->ungated) |= bit;
+		choice = bar + (bar < end);
+	}
+	return tl_vec_push(&rules->list, rule);
+}
+
 struct tl_error *tl_rules_init(struct tl_rules *rules)
 {
 	for (const struct tl_rule *row = tl_built_in_rules; row->id; row++) {
 		struct tl_rule rule = *row;
 		rule.kind = tl_finding_kind(rule.id);
-		TL_TRY(tl_vec_push(&rules->list, rule));
+		TL_TRY(add_rule(rules, rule));
 	}
 	return NULL;
 }
@@ -93,9 +115,14 @@ struct tl_error *tl_rules_apply(const struct tl_rules *rules, const char *file, 
 		return NULL;
 	struct subject subject = { folded, folded + fold(line, folded) };
 	const struct tl_finding_kind *last = NULL;
+	uint64_t candidates = rules->ungated;
+	for (const char *at = folded; subject.end - at >= 4; at++)
+		candidates |= rules->gates[gate_of(at)];
 	for (const struct tl_rule *rule = rules->list.items;
 	     rule < rules->list.items + rules->list.count; rule++) {
-		const char *end = rule->kind == last ? NULL : find_pattern(subject, rule->match);
+		bool possible = candidates >> (rule - rules->list.items) % 64 & 1;
+		const char *end =
+			!possible || rule->kind == last ? NULL : find_pattern(subject, rule->match);
 		if (!end || (rule->unless && find_pattern(subject, rule->unless)))
 			continue;
 		last = rule->kind;
@@ -163,7 +190,7 @@ static struct tl_error *end_rule(struct reader *reader)
 		rule.kind = kind;
 	}
 	memset(reader->fields, 0, sizeof reader->fields);
-	return tl_vec_push(&reader->rules->list, rule);
+	return add_rule(reader->rules, rule);
 }
 
 static struct tl_error *read_line(void *context, char *line, uint64_t number)

@@ -16,7 +16,14 @@ struct tl_rule {
 	const struct tl_finding_kind *kind; /* filled in when the rule is loaded */
 };
 
+enum {
+	TL_RULE_GATES = 4096
+};
+
 struct tl_rules {
+	/* By a hash of four letters: a bit for the rules (position modulo 64) that can start so. */
+	uint64_t gates[TL_RULE_GATES];
+	uint64_t ungated; /* those that can start with a shorter phrase */
 	TL_VEC(struct tl_rule) list;
 	struct tl_arena strings;
 };

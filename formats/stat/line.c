@@ -79,15 +79,16 @@ static int64_t parse_time(const char *word)
 /* A core, die, socket or node is followed by the number of its CPUs. */
 static bool is_aggregate(const char *word)
 {
-	return is_one_of(word, (const char *const[]){ "[SN][0-9]", "[SN][0-9][0-9]",
-						      "S[0-9]*-[DCL]*[0-9]", NULL });
+	return (*word == 'S' || *word == 'N') && isdigit((unsigned char)word[1]) &&
+	       !word[1 + strspn(word + 1, DIGITS "-DCLSI")];
 }
 
 static bool is_scope(const char *word)
 {
-	return is_aggregate(word) ||
-	       is_one_of(word,
-			 (const char *const[]){ "CPU[0-9]*", "?*-[0-9]", "?*-[0-9]*[0-9]", NULL });
+	const char *dash = strrchr(word, '-');
+	bool is_thread = dash && dash != word && dash[1] && !dash[1 + strspn(dash + 1, DIGITS)];
+	return is_thread || is_aggregate(word) ||
+	       (tl_starts_with(word, "CPU") && isdigit((unsigned char)word[3]));
 }
 
 static bool is_unit(const char *word)
@@ -369,6 +370,28 @@ static bool parse_frame(char *text, struct tl_stat_line *line)
 	return line->kind != TL_STAT_OTHER || *text == '#';
 }
 
+/* A quick look, which spares the lines of a long log all the layouts. */
+static bool may_be_reading(const char *text)
+{
+	static const char separators[] = " \t;|,:";
+	size_t digits = strspn(text, DIGITS);
+	if (digits ? text[digits] != '-' : *text && strchr("<{\"", *text))
+		return true;
+	if (tl_starts_with(text, "CPU") ||
+	    ((*text == 'S' || *text == 'N') && isdigit((unsigned char)text[1])))
+		return true;
+	/* What is left must start with a thread: NAME-TID, and then a value. */
+	for (const char *dash = strchr(text, '-'); dash && dash - text <= 32;
+	     dash = strchr(dash + 1, '-')) {
+		const char *end = dash + 1 + strspn(dash + 1, DIGITS),
+			   *value = end + strspn(end, separators);
+		if (end > dash + 1 && value > end &&
+		    (isdigit((unsigned char)*value) || *value == '<'))
+			return true;
+	}
+	return false;
+}
+
 struct tl_stat_line tl_stat_parse_line(char *text)
 {
 	const struct tl_stat_line blank = { .counter.time = TL_NO_TIME };
@@ -379,7 +402,7 @@ struct tl_stat_line tl_stat_parse_line(char *text)
 		return line;
 	simplify(text);
 	text += strspn(text, " ");
-	if (parse_frame(text, &line))
+	if (parse_frame(text, &line) || !may_be_reading(text))
 		return line;
 	char copy[1025];
 	size_t size = strlen(text) + 1;

@@ -212,6 +212,8 @@ void tl_grouping_add_cells(const struct tl_grouping *grouping, uint32_t group,
 {
 	enum field fields[FIELD_COUNT];
 	char buffer[512];
+	if (!grouping->keys.count)
+		return;
 	for (size_t i = 0, count = list_fields(&grouping->keys, fields); i < count; i++)
 		tl_table_add(table, value_of(grouping, &grouping->groups.items[group].key,
 					     fields[i], buffer, sizeof buffer));

@@ -58,6 +58,10 @@ static const struct source stack_totals = { STACK_TOTALS, WEIGHTS("stack_id", "t
 static const struct source leaf_totals = { LEAF_TOTALS, WEIGHTS("location_id", "0",
 								"samples") " FROM leaf_total" };
 static const struct source accesses = { ACCESSES, ACCESS_ROWS("0, 0") };
+/* Only the columns LATENCY and KIND are read of this one. */
+static const struct source bare_accesses = {
+	ACCESSES, "SELECT 0, 0, 0, 0, latency, level << 8 | flags FROM access"
+};
 static const struct source timed_accesses = { ACCESSES, ACCESS_ROWS(OF_SAMPLE("cpu") ", " OF_SAMPLE(
 								"time")) };
 
@@ -143,16 +147,16 @@ static struct tl_error *read_stacks(struct tl_scan *scan, const struct tl_query 
 static bool read_access(const struct tl_scan *scan, const struct tl_query *row,
 			struct tl_access *access)
 {
-	int64_t kind = tl_query_integer(row, KIND), location = tl_query_integer(row, DATA_LOCATION);
-	*access = (struct tl_access){
-		.address = (uint64_t)tl_query_integer(row, ADDRESS),
-		.latency = (uint32_t)tl_query_integer(row, LATENCY),
-		.level = (uint8_t)(kind >> 8),
-		.flags = (uint8_t)kind,
-		.offset =
-			kind & TL_ACCESS_SHARED ? (uint64_t)tl_query_integer(row, DATA_OFFSET) : 0,
-		.location = TL_NO_POSITION,
-	};
+	int64_t kind = tl_query_integer(row, KIND);
+	*access = (struct tl_access){ .latency = (uint32_t)tl_query_integer(row, LATENCY),
+				      .level = (uint8_t)(kind >> 8),
+				      .flags = (uint8_t)kind,
+				      .location = TL_NO_POSITION };
+	if (!(scan->detail & TL_DETAIL_DATA))
+		return access->level < TL_LEVEL_COUNT;
+	int64_t location = tl_query_integer(row, DATA_LOCATION);
+	access->address = (uint64_t)tl_query_integer(row, ADDRESS);
+	access->offset = kind & TL_ACCESS_SHARED ? (uint64_t)tl_query_integer(row, DATA_OFFSET) : 0;
 	return access->level < TL_LEVEL_COUNT &&
 	       tl_position_of(tl_query_integer(row, DATA_MODULE), scan->catalog.first_module,
 			      scan->catalog.modules.count, &access->module) &&
@@ -163,6 +167,10 @@ static bool read_access(const struct tl_scan *scan, const struct tl_query *row,
 static bool read_weight(const struct tl_scan *scan, const struct source *source,
 			const struct tl_query *row, struct tl_weight *weight)
 {
+	if (source == &bare_accesses) {
+		*weight = (struct tl_weight){ .samples = 1 };
+		return read_access(scan, row, &weight->access);
+	}
 	const struct tl_catalog *catalog = &scan->catalog;
 	int64_t mode = tl_query_integer(row, MODE), place = tl_query_integer(row, PLACE);
 	bool single = scan->detail & TL_DETAIL_SAMPLES, is_access = source->range == ACCESSES;
@@ -212,7 +220,7 @@ static struct tl_error *visit_row(struct tl_scan *scan, const struct source *sou
 		return tl_inconsistent_store();
 	if (++scan->visited % ROWS_PER_REPORT == 0)
 		TL_TRY(tl_progress_step(scan->progress, "adding up", 0, 0));
-	if (!passes(scan, &weight))
+	if (source != &bare_accesses && !passes(scan, &weight))
 		return NULL;
 	if (__builtin_add_overflow(scan->total_samples, weight.samples, &scan->total_samples) ||
 	    (scan->event &&
@@ -229,6 +237,9 @@ static struct tl_error *scan_chunk(struct tl_scan *scan, const struct tl_query *
 					      : &leaf_totals;
 	if (scan->detail & TL_DETAIL_ACCESSES)
 		source = scan->detail & TL_DETAIL_SAMPLES ? &timed_accesses : &accesses;
+	if (source == &accesses && scan->without_code && !(scan->detail & TL_DETAIL_DATA) &&
+	    tl_filter_is_empty(scan->filter))
+		source = &bare_accesses;
 	TL_TRY(tl_catalog_read_functions(&scan->catalog, scan->db,
 					 tl_query_integer(chunk, FUNCTIONS),
 					 tl_query_integer(chunk, FUNCTIONS + 1)));

@@ -42,7 +42,9 @@ struct tl_scan {
 	int64_t event; /* 0 for all */
 	const struct tl_filter *filter;
 	unsigned detail;
-	bool only_hitm; /* with TL_DETAIL_ACCESSES */
+	/* These two go with TL_DETAIL_ACCESSES, where each column read counts. */
+	bool only_hitm;
+	bool without_code; /* the visitor uses nothing of a weight but its access */
 	struct tl_progress *progress;
 	/* Called once a chunk's locations and stacks are read. May be NULL. */
 	struct tl_error *(*begin_chunk)(struct tl_scan *scan);

@@ -79,6 +79,7 @@ def test_stat_record_has_running_totals():
 
 
 def test_threads_of_any_name_and_cgroups_add_up():
-    save(HEADER + "Web Content-42 5 cycles\nGC Thread#0-43 5 cycles\n(sd-pam)-44 5 cycles\n"
+    save(HEADER + "Web Content-42 5 cycles\nGC Thread#0-43 5 cycles\n(sd-pam)-44 4 cycles\n"
+         "kworker/u8:0-events_unbound_power_efficient-45 1 cycles\n"
          "7 branches system.slice\n7 branches user.slice\n42 tests passed\n")
     assert sql("perf.data", "SELECT event, count FROM events") == [("cycles", 15), ("branches", 14)]

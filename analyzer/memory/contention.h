@@ -3,7 +3,8 @@
 
 #include "analyzer/memory/data.h"
 
-#define TL_CONTENTION_DETAIL (TL_DETAIL_ACCESSES | TL_DETAIL_THREADS | TL_DETAIL_NAMES)
+#define TL_CONTENTION_DETAIL                                                                       \
+	(TL_DETAIL_ACCESSES | TL_DETAIL_DATA | TL_DETAIL_THREADS | TL_DETAIL_NAMES)
 
 struct tl_contention {
 	int64_t samples, hitms;

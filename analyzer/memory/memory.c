@@ -39,8 +39,8 @@ static bool has(const struct tally *tally, enum tl_data_key key)
 
 unsigned tl_memory_detail(const struct tl_keys *keys, unsigned data_keys)
 {
-	return TL_DETAIL_ACCESSES | tl_keys_detail(keys) |
-	       (data_keys & 1 << TL_BY_DATA ? TL_DETAIL_NAMES : 0U) |
+	return TL_DETAIL_ACCESSES | (data_keys & ~(1U << TL_BY_LEVEL) ? TL_DETAIL_DATA : 0U) |
+	       tl_keys_detail(keys) | (data_keys & 1 << TL_BY_DATA ? TL_DETAIL_NAMES : 0U) |
 	       (data_keys & (1 << TL_BY_PAGE | 1 << TL_BY_CACHELINE) ? TL_DETAIL_THREADS : 0U);
 }
 
@@ -81,8 +81,11 @@ static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weig
 		key.place = tl_memory_place_of(weight, has(tally, TL_BY_CACHELINE) ? TL_LINE_SIZE
 										   : TL_PAGE_SIZE);
 	uint32_t circumstance;
-	TL_TRY(tl_grouping_circumstance(&tally->grouping, weight, &circumstance));
-	TL_TRY(tl_grouping_find(&tally->grouping, circumstance, weight->location, &key.group));
+	if (tally->grouping.keys.count) {
+		TL_TRY(tl_grouping_circumstance(&tally->grouping, weight, &circumstance));
+		TL_TRY(tl_grouping_find(&tally->grouping, circumstance, weight->location,
+					&key.group));
+	}
 	struct row *row = tl_map_intern(&tally->rows, &key, NULL);
 	if (!row)
 		return tl_error_nomem();
@@ -240,6 +243,8 @@ struct tl_error *tl_memory(const struct tl_question *question, unsigned data_key
 		return tl_error_nomem();
 	tally->scan = tl_question_scan(question, tally);
 	tally->scan.detail = tl_memory_detail(&question->keys, data_keys);
+	tally->scan.without_code =
+		!question->keys.count && !(data_keys & (1 << TL_BY_PAGE | 1 << TL_BY_CACHELINE));
 	tally->scan.begin_chunk = begin_chunk;
 	tally->scan.visit = visit;
 	tally->grouping = (struct tl_grouping){ .keys = question->keys, .scan = &tally->scan };

@@ -20,6 +20,7 @@ enum tl_detail {
 	TL_DETAIL_MAPPINGS = 1 << 4,
 	TL_DETAIL_LOGS = 1 << 5,
 	TL_DETAIL_ACCESSES = 1 << 6, /* each memory sample by itself */
+	TL_DETAIL_DATA = 1 << 7,     /* the addresses of those, and what lies there */
 	TL_DETAIL_ALL = 0xffff,
 };
 

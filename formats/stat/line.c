@@ -10,7 +10,8 @@
 
 enum {
 	MAX_FIELDS = 48,
-	MAX_DIGITS = 40
+	MAX_DIGITS = 40,
+	MAX_THREAD_NAME = 64
 };
 
 #define DIGITS "0123456789"
@@ -277,8 +278,8 @@ static void join_thread_name(char *text)
 {
 	char *start = text + strspn(text, DIGITS ".,");
 	start = start - text > 10 && *start == ' ' ? start + strspn(start, " ") : text;
-	for (char *dash = strchr(start, '-');
-	     dash && dash - start <= 32 && !isdigit((unsigned char)*start) && *start != '<';
+	for (char *dash = strchr(start, '-'); dash && dash - start <= MAX_THREAD_NAME &&
+					      !isdigit((unsigned char)*start) && *start != '<';
 	     dash = strchr(dash + 1, '-')) {
 		size_t digits = strspn(dash + 1, DIGITS), blanks = strspn(dash + 1 + digits, " ");
 		char following = dash[1 + digits + blanks];
@@ -381,7 +382,7 @@ static bool may_be_reading(const char *text)
 	    ((*text == 'S' || *text == 'N') && isdigit((unsigned char)text[1])))
 		return true;
 	/* What is left must start with a thread: NAME-TID, and then a value. */
-	for (const char *dash = strchr(text, '-'); dash && dash - text <= 32;
+	for (const char *dash = strchr(text, '-'); dash && dash - text <= MAX_THREAD_NAME;
 	     dash = strchr(dash + 1, '-')) {
 		const char *end = dash + 1 + strspn(dash + 1, DIGITS),
 			   *value = end + strspn(end, separators);

@@ -137,12 +137,15 @@ static unsigned put_integer(unsigned char *at, int64_t value, size_t *size)
 {
 	static const unsigned char sizes[] = { 1, 2, 3, 4, 6, 6, 8, 8 },
 				   types[] = { 1, 2, 3, 4, 5, 5, 6, 6 };
+	/* 0 and 1 are types of their own, and most ids in a row are one of them. */
+	*size = 0;
+	if ((uint64_t)value <= 1)
+		return 8 + (unsigned)value;
 	unsigned top_byte = (unsigned)(63 - __builtin_clrsbll(value)) / 8;
 	uint64_t bytes = htobe64((uint64_t)value << (64 - 8 * sizes[top_byte]));
 	memcpy(at, &bytes, sizeof bytes);
-	bool constant = (uint64_t)value <= 1;
-	*size = constant ? 0 : sizes[top_byte];
-	return constant ? 8 + (unsigned)value : types[top_byte];
+	*size = sizes[top_byte];
+	return types[top_byte];
 }
 
 static uint64_t string_type(const struct tl_value *value)
@@ -160,8 +163,7 @@ static struct tl_error *encode_record(struct tl_bulk *bulk, const struct tl_valu
 			room += values[i].size;
 		}
 	}
-	if (count > MAX_COLUMNS)
-		return tl_error_new(TL_E_LIMIT, "a row has too many columns");
+
 	TL_TRY(tl_vec_reserve(&bulk->record, header_size + room));
 	unsigned char *header = bulk->record.items, *body = header + header_size;
 	*header++ = (unsigned char)header_size;
@@ -186,6 +188,26 @@ static struct tl_error *encode_record(struct tl_bulk *bulk, const struct tl_valu
 	return NULL;
 }
 
+/* Nearly all rows hold only integers and nulls, and need no measuring first. 0 for any other. */
+static inline size_t encode_integers(unsigned char *restrict record,
+				     const struct tl_value *restrict values, size_t count)
+{
+	size_t end = 2 + count;
+	record[0] = (unsigned char)end;
+	record[1] = 0;
+	for (size_t i = 0; i < count; i++) {
+		size_t size = 0;
+		if (values[i].type > TL_INTEGER)
+			return 0;
+		record[2 + i] = values[i].type == TL_NULL
+					? 0
+					: (unsigned char)put_integer(record + end,
+								     values[i].integer, &size);
+		end += size;
+	}
+	return end;
+}
+
 static struct tl_error *add_overflow(struct tl_bulk *bulk, const unsigned char *bytes, size_t size,
 				     uint32_t *first)
 {
@@ -206,13 +228,22 @@ struct tl_error *tl_bulk_add(struct tl_bulk *bulk, enum tl_store_table table,
 			     const struct tl_value *values, size_t count)
 {
 	struct tree *tree = &bulk->trees[table];
-	TL_TRY(encode_record(bulk, values, count));
-	size_t size = bulk->record.count, local = size;
+	if (count > MAX_COLUMNS)
+		return tl_error_new(TL_E_LIMIT, "a row has too many columns");
+	unsigned char integers[2 + MAX_COLUMNS * 9];
+	const unsigned char *record = integers;
+	size_t size = encode_integers(integers, values, count);
+	if (!size) {
+		TL_TRY(encode_record(bulk, values, count));
+		record = bulk->record.items;
+		size = bulk->record.count;
+	}
+	size_t local = size;
 	uint32_t overflow = 0;
 	if (size > MAX_LOCAL) {
 		local = MIN_LOCAL + (size - MIN_LOCAL) % (PAGE - 4);
 		local = local <= MAX_LOCAL ? local : MIN_LOCAL;
-		TL_TRY(add_overflow(bulk, bulk->record.items + local, size - local, &overflow));
+		TL_TRY(add_overflow(bulk, record + local, size - local, &overflow));
 	}
 	uint64_t id = (uint64_t)tree->rows + 1;
 	unsigned cell_size =
@@ -221,7 +252,7 @@ struct tl_error *tl_bulk_add(struct tl_bulk *bulk, enum tl_store_table table,
 		TL_TRY(close_leaf(bulk, tree));
 	unsigned char *cell =
 		put_varint(put_varint(add_cell(&tree->leaf, LEAF_HEADER, cell_size), size), id);
-	memcpy(cell, bulk->record.items, local);
+	memcpy(cell, record, local);
 	if (overflow)
 		put_u32(cell + local, overflow);
 	tree->rows++;

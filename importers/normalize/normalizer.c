@@ -163,15 +163,20 @@ static struct tl_error *locate_data(struct tl_normalizer *normalizer,
 				    const struct tl_recent_thread *thread, enum tl_mode mode,
 				    struct tl_access *access)
 {
+	access->module = normalizer->unknown_module;
+	if (!(normalizer->sink->detail & TL_DETAIL_DATA)) {
+		access->address = 0;
+		return NULL;
+	}
 	/* Kernel code touches its process's memory too. */
 	uint32_t version = tl_mode_is_guest(mode)  ? 0
 			   : access->address >> 63 ? thread->moment.kernel
 						   : thread->moment.process;
 	const struct tl_region *region =
 		tl_spaces_find(&normalizer->history.spaces, version, access->address);
-	access->module = region ? region->module : normalizer->unknown_module;
 	if (!region)
 		return NULL;
+	access->module = region->module;
 	access->offset = access->address - region->first + region->offset;
 	access->flags |= region->shared ? TL_ACCESS_SHARED : 0;
 	region = normalizer->sink->detail & TL_DETAIL_NAMES

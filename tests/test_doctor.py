@@ -63,7 +63,8 @@ def found(*uploads):
 
 @pytest.mark.parametrize("finding, line, near_miss", LOG_RULES)
 def test_log_rules(finding, line, near_miss):
-    dressed = f"[ 1.5] \x1b[31m{line.upper().replace(' ', '  ')}\x1b[0m\r\n".encode("utf-16")
+    mailed = line.upper().replace(" ", " \u00a0").replace("'", "\u2019")
+    dressed = f"[ 1.5] \x1b[31m{mailed}\x1b[0m\r\n".encode("utf-16")
     assert list(found(save(line, "a"))) == list(found(save(dressed, "b"))) == [finding]
     assert found(save(near_miss, "c")) == {}
 
@@ -164,6 +165,7 @@ def test_the_manuals_own_rule():
     assert found(save("flexlm: license has not expired"), "--rules", "team.rules") == {}
     done = run("doctor", "perf.data", "--rules", save("\nid: x\nmatch: y\n", "bad"), status=1)
     assert "bad: line 2" in done.stderr
+    assert "no rules" in run("doctor", "perf.data", "--rules", save("", "bad"), status=1).stderr
 
 
 def test_a_cause_does_not_reach_into_another_trace_or_to_software_events():

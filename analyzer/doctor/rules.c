@@ -45,17 +45,31 @@ struct tl_error *tl_rules_init(struct tl_rules *rules)
 	return NULL;
 }
 
-/* To lower case, with one blank for each run of them. Returns the new length. */
+/* Mail and word processors put in their own blanks and quotes. */
+static char plain_form(uint32_t character)
+{
+	if (character == '\t' || character == 0xa0 || character == 0x202f)
+		return ' ';
+	if (character == 0x2018 || character == 0x2019)
+		return '\'';
+	if (character == 0x201c || character == 0x201d)
+		return '"';
+	return (char)(character >= 0x80			     ? 0
+		      : character >= 'A' && character <= 'Z' ? character + ('a' - 'A')
+							     : character);
+}
+
+/* To plain lower case, with one blank for each run of them. Returns the new length. */
 static size_t fold(const char *text, char *folded)
 {
 	size_t length = 0;
-	for (; *text; text++) {
-		bool blank = *text == ' ' || *text == '\t';
-		if (!blank || (length && folded[length - 1] != ' '))
-			folded[length++] =
-				(char)(blank			      ? ' '
-				       : *text >= 'A' && *text <= 'Z' ? *text + ('a' - 'A')
-								      : *text);
+	for (const char *end = text + strlen(text); text < end;) {
+		const char *start = text;
+		char plain = plain_form(tl_utf8_next(&text, end));
+		while (!plain && start < text)
+			folded[length++] = *start++;
+		if (plain && (plain != ' ' || (length && folded[length - 1] != ' ')))
+			folded[length++] = plain;
 	}
 	folded[length] = '\0';
 	return length;
@@ -225,10 +239,14 @@ struct tl_error *tl_rules_read(struct tl_rules *rules, const char *path)
 {
 	struct reader reader = { .rules = rules };
 	struct tl_source source;
+	size_t before = rules->list.count;
 	struct tl_error *err = tl_source_open(path, &source);
 	err = err ? err : tl_lines_read(&source, read_line, &reader);
 	tl_source_close(&source);
-	return tl_error_wrap(err ? err : end_rule(&reader), "%s", path);
+	err = err ? err : end_rule(&reader);
+	if (!err && rules->list.count == before)
+		err = tl_error_new(TL_E_CORRUPT, "has no rules");
+	return tl_error_wrap(err, "%s", path);
 }
 
 void tl_rules_free(struct tl_rules *rules)

@@ -11,6 +11,10 @@
 enum {
 	MAX_TOTALS = 500000
 };
+/* Up to about this many, prefetching them costs more than it saves. */
+enum {
+	TOTALS_IN_CACHE = 16000
+};
 
 struct total {
 	struct total_key {
@@ -264,7 +268,7 @@ static struct tl_error *add_samples(struct tl_sink *sink, const struct tl_sample
 	const struct tl_sample *end = samples + count;
 	if (writer->stack_totals.count >= MAX_TOTALS)
 		TL_TRY(write_totals(writer));
-	for (int stage = 0; stage < 2; stage++) {
+	for (int stage = 0; stage < 2 && writer->stack_totals.count > TOTALS_IN_CACHE; stage++) {
 		for (const struct tl_sample *sample = samples; sample < end; sample++) {
 			struct total_key key = key_of(sample);
 			tl_map_prefetch(&writer->stack_totals, &key, stage);

@@ -73,7 +73,9 @@ static struct tl_error *add_stub(struct plt *plt, const struct slot *slot, uint6
 	struct tl_symbol stub = { .offset = offset,
 				  .size = (uint32_t)size,
 				  .rank = TL_RANK_GLOBAL };
-	stub.name = tl_arena_format(&plt->symtab->names, "%.4096s@plt", slot->name);
+	stub.name =
+		tl_arena_format(&plt->symtab->names, "%.*s@plt",
+				(int)TL_MIN(strcspn(slot->name, "@"), (size_t)4096), slot->name);
 	return stub.name ? tl_vec_push(&plt->symtab->symbols, stub) : tl_error_nomem();
 }
 

@@ -34,6 +34,14 @@ static inline struct tl_error *tl_text_check(const struct tl_text *text)
 	return text->failed ? tl_error_nomem() : NULL;
 }
 
+/* Frees `text`, and fails if it ran out of memory. */
+static inline struct tl_error *tl_text_finish(struct tl_text *text)
+{
+	struct tl_error *err = tl_text_check(text);
+	tl_text_free(text);
+	return err;
+}
+
 static inline bool tl_starts_with(const char *string, const char *prefix)
 {
 	return strncmp(string, prefix, strlen(prefix)) == 0;

@@ -32,13 +32,6 @@ static const char *evidence_lines(const struct tl_finding *finding, const char *
 	return tl_text_string(text);
 }
 
-static struct tl_error *finish(struct tl_text *text)
-{
-	struct tl_error *err = tl_text_check(text);
-	tl_text_free(text);
-	return err;
-}
-
 struct tl_error *json_findings(struct json *json, const struct tl_findings *findings)
 {
 	struct tl_text text = { 0 };
@@ -63,7 +56,7 @@ struct tl_error *json_findings(struct json *json, const struct tl_findings *find
 		json_close(json, '}');
 	}
 	json_close(json, ']');
-	return finish(&text);
+	return tl_text_finish(&text);
 }
 
 static struct tl_error *print_csv(const struct tl_findings *findings, struct tl_text *text)
@@ -84,7 +77,7 @@ static struct tl_error *print_csv(const struct tl_findings *findings, struct tl_
 	struct tl_error *err = tl_table_check(&table);
 	err = err ? err : csv_renderer.table(&table, false);
 	tl_table_free(&table);
-	return tl_error_first(err, finish(text));
+	return tl_error_first(err, tl_text_finish(text));
 }
 
 struct tl_error *print_findings(const struct renderer *renderer, const struct tl_findings *findings)
@@ -111,5 +104,5 @@ struct tl_error *print_findings(const struct renderer *renderer, const struct tl
 		renderer->field("Evidence", evidence_lines(finding, "\n", &text));
 		renderer->field("Fix", finding->fix);
 	}
-	return finish(&text);
+	return tl_text_finish(&text);
 }

@@ -83,9 +83,7 @@ struct tl_error *print_trace_summary(const struct renderer *renderer,
 	print_samples(&summary);
 	if (trace->complete)
 		renderer->field("Damage", "none");
-	struct tl_error *err = tl_text_check(&summary.line);
-	tl_text_free(&summary.line);
-	return err;
+	return tl_text_finish(&summary.line);
 }
 
 void json_trace_summary(struct json *json, const struct tl_stored_trace *trace)
@@ -124,9 +122,7 @@ struct tl_error *print_host_summary(const struct renderer *renderer,
 			       value ? value : "(absent)");
 	}
 	end_line(&summary, "Settings");
-	struct tl_error *err = tl_text_check(&summary.line);
-	tl_text_free(&summary.line);
-	return err;
+	return tl_text_finish(&summary.line);
 }
 
 struct tl_error *print_evidence(const struct renderer *renderer,
@@ -156,7 +152,5 @@ struct tl_error *print_evidence(const struct renderer *renderer,
 								      : labels[evidence->kind],
 				tl_text_string(&line));
 	}
-	struct tl_error *err = tl_text_check(&line);
-	tl_text_free(&line);
-	return err;
+	return tl_text_finish(&line);
 }

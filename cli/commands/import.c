@@ -75,9 +75,7 @@ static struct tl_error *report(const struct job *job)
 		       tl_plural(traces), tl_grouped(samples).text, tl_plural(samples),
 		       job->options->output);
 	text_renderer.paragraph(tl_text_string(&line));
-	struct tl_error *err = tl_text_check(&line);
-	tl_text_free(&line);
-	return err;
+	return tl_text_finish(&line);
 }
 
 static struct tl_error *run(const struct options *options)

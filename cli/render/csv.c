@@ -35,9 +35,7 @@ static struct tl_error *print_table(const struct tl_table *table, bool continued
 			putchar(i + 1 < table->columns.count ? ',' : '\n');
 		}
 	}
-	struct tl_error *err = tl_text_check(&cell);
-	tl_text_free(&cell);
-	return err;
+	return tl_text_finish(&cell);
 }
 
 static void skip_prose(const char *text)

@@ -94,9 +94,7 @@ static struct tl_error *print_table(const struct tl_table *table, bool continued
 	}
 	for (size_t row = 0; row < tl_table_rows(table); row++)
 		print_row(table, tl_table_row(table, row), &cell);
-	struct tl_error *err = tl_text_check(&cell);
-	tl_text_free(&cell);
-	return err;
+	return tl_text_finish(&cell);
 }
 
 const struct renderer markdown_renderer = { print_heading, print_field, print_paragraph,

@@ -26,7 +26,6 @@ enum tl_perf_record_type {
 	TL_PERF_BUILD_ID = 67,
 	TL_PERF_FINISHED_ROUND = 68,
 	TL_PERF_AUXTRACE = 71,
-	TL_PERF_CPU_MAP = 74,
 	TL_PERF_STAT = 76,
 	TL_PERF_STAT_ROUND = 77,
 	TL_PERF_EVENT_UPDATE = 78,
@@ -46,7 +45,6 @@ enum {
 /* Bits of a record's `misc`. The high ones mean something else in each record type. */
 enum {
 	TL_PERF_MISC_MODE = 7,
-	TL_PERF_MISC_MMAP_DATA = 1 << 13,
 	TL_PERF_MISC_COMM_EXEC = 1 << 13,
 	TL_PERF_MISC_FORK_MADE_UP = 1 << 13,
 	TL_PERF_MISC_MMAP_BUILD_ID = 1 << 14,
@@ -95,7 +93,6 @@ enum {
 
 /* Bits of `branch_sample_type`. */
 enum {
-	TL_PERF_BRANCH_CALL_STACK = 1 << 11,
 	TL_PERF_BRANCH_HW_INDEX = 1 << 17,
 	TL_PERF_BRANCH_COUNTERS = 1 << 19,
 };

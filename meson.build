@@ -23,14 +23,17 @@ add_project_arguments(
 )
 
 libraries = [
+  dependency('capstone'),
   dependency('expat'),
   dependency('jansson'),
   dependency('libarchive'),
+  dependency('libdw'),
   dependency('libelf'),
   dependency('libxxhash').partial_dependency(compile_args: true),
   dependency('libzstd'),
   dependency('sqlite3'),
   dependency('threads'),
+  dependency('zlib'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   cc.find_library('m'),
 ]

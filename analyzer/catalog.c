@@ -2,19 +2,6 @@
 
 #include "formats/model/model.h"
 
-struct tl_error *tl_inconsistent_store(void)
-{
-	return tl_error_new(TL_E_CORRUPT, "the store's rows do not fit together: it was damaged or "
-					  "edited; import the trace again");
-}
-
-struct tl_error *tl_expect_next_id(int64_t *first, size_t count, int64_t id)
-{
-	if (!count)
-		*first = id;
-	return (uint64_t)id - (uint64_t)*first == count ? NULL : tl_inconsistent_store();
-}
-
 static struct tl_error *add_thread(struct tl_catalog *catalog, const struct tl_query *row,
 				   const struct tl_filter *filter)
 {
@@ -84,19 +71,50 @@ static struct tl_error *add_function(struct tl_catalog *catalog, const struct tl
 	return tl_vec_push(&catalog->functions, function);
 }
 
-struct tl_error *tl_catalog_read_functions(struct tl_catalog *catalog, sqlite3 *db, int64_t first,
-					   int64_t last)
+struct tl_error *tl_catalog_read_functions(struct tl_catalog *catalog, sqlite3 *db,
+					   const struct tl_chunk *chunk)
 {
-	struct tl_query query = tl_query_with(
-		db, "SELECT id, name, symbol FROM function WHERE id BETWEEN ? AND ? ORDER BY id",
-		first, last);
+	struct tl_query query = tl_chunk_rows(db, chunk, TL_RANGE_FUNCTIONS,
+					      "SELECT id, name, symbol FROM function", "");
 	while (tl_query_next(&query))
 		query.err = add_function(catalog, &query);
 	return tl_query_finish(&query);
 }
 
+static struct tl_error *add_line(struct tl_catalog *catalog, const struct tl_query *row)
+{
+	struct tl_catalog_line line = { .number = (uint32_t)tl_query_integer(row, 1) };
+	TL_TRY(tl_expect_next_id(&catalog->first_line, catalog->lines.count,
+				 tl_query_integer(row, 0)));
+	if (!tl_optional_position(tl_query_integer(row, 2), catalog->first_function,
+				  catalog->functions.count, &line.inlined) ||
+	    !tl_optional_position(tl_query_integer(row, 3), catalog->first_line,
+				  catalog->lines.count, &line.caller) ||
+	    (line.inlined == TL_NO_POSITION) != (line.caller == TL_NO_POSITION))
+		return tl_inconsistent_store();
+	line.depth =
+		line.caller == TL_NO_POSITION ? 0 : catalog->lines.items[line.caller].depth + 1;
+	TL_TRY(tl_names_intern(&catalog->names, tl_query_text(row, 4), &line.file));
+	return line.depth < TL_MAX_INLINE_DEPTH ? tl_vec_push(&catalog->lines, line)
+						: tl_inconsistent_store();
+}
+
+struct tl_error *tl_catalog_read_lines(struct tl_catalog *catalog, sqlite3 *db,
+				       const struct tl_chunk *chunk)
+{
+	struct tl_query query =
+		tl_chunk_rows(db, chunk, TL_RANGE_LINES,
+			      "SELECT id, number, inlined_id, caller_id, (SELECT path FROM source "
+			      "WHERE source.id = source_id) FROM line",
+			      "");
+	while (tl_query_next(&query))
+		query.err = add_line(catalog, &query);
+	return tl_query_finish(&query);
+}
+
 void tl_catalog_free(struct tl_catalog *catalog)
 {
+	tl_vec_free(&catalog->lines);
 	tl_names_free(&catalog->names);
 	tl_vec_free(&catalog->threads);
 	tl_vec_free(&catalog->modules);

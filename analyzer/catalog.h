@@ -3,6 +3,8 @@
 
 #include "analyzer/filter.h"
 #include "base/names.h"
+#include "formats/model/model.h"
+#include "formats/store/chunk.h"
 #include "formats/store/query.h"
 
 struct tl_catalog_thread {
@@ -22,13 +24,22 @@ struct tl_catalog_function {
 	uint32_t name, symbol;
 };
 
+#define TL_NO_POSITION UINT32_MAX
+
+struct tl_catalog_line {
+	uint32_t file, number;
+	uint32_t inlined, caller; /* positions of a function and a line; there may be neither */
+	uint32_t depth;		  /* of inlining */
+};
+
 /* A trace's rows have consecutive ids, so each array is indexed by the id less the first. */
 struct tl_catalog {
 	struct tl_names names;
 	TL_VEC(struct tl_catalog_thread) threads;
 	TL_VEC(struct tl_catalog_module) modules;
 	TL_VEC(struct tl_catalog_function) functions;
-	int64_t first_thread, first_module, first_function;
+	TL_VEC(struct tl_catalog_line) lines;
+	int64_t first_thread, first_module, first_function, first_line;
 };
 
 /* These add to a zeroed catalog. */
@@ -36,18 +47,15 @@ struct tl_error *tl_catalog_read_threads(struct tl_catalog *catalog, sqlite3 *db
 					 const struct tl_filter *filter);
 struct tl_error *tl_catalog_read_modules(struct tl_catalog *catalog, sqlite3 *db, int64_t trace,
 					 const struct tl_filter *filter);
-struct tl_error *tl_catalog_read_functions(struct tl_catalog *catalog, sqlite3 *db, int64_t first,
-					   int64_t last);
+struct tl_error *tl_catalog_read_functions(struct tl_catalog *catalog, sqlite3 *db,
+					   const struct tl_chunk *chunk);
+struct tl_error *tl_catalog_read_lines(struct tl_catalog *catalog, sqlite3 *db,
+				       const struct tl_chunk *chunk);
 void tl_catalog_free(struct tl_catalog *catalog);
 
-/* For a store whose rows do not fit together. */
-TL_NEVER_NULL struct tl_error *tl_inconsistent_store(void);
-/* Checks that `id` follows the `count` rows from `*first`, and sets that if there are none. */
-struct tl_error *tl_expect_next_id(int64_t *first, size_t count, int64_t id);
-
-/* Turns `id` into a position among the `count` rows from `first`. False if it is not there. */
-static inline bool tl_position_of(int64_t id, int64_t first, size_t count, uint32_t *position)
+/* As tl_position_of, where an id of 0 gives TL_NO_POSITION. */
+static inline bool tl_optional_position(int64_t id, int64_t first, size_t count, uint32_t *position)
 {
-	*position = (uint32_t)((uint64_t)id - (uint64_t)first);
-	return (uint64_t)id - (uint64_t)first < count;
+	*position = TL_NO_POSITION;
+	return !id || tl_position_of(id, first, count, position);
 }

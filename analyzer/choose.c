@@ -1,6 +1,7 @@
 #include "analyzer/choose.h"
 
 #include "base/text.h"
+#include "formats/store/query.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -168,4 +169,41 @@ struct tl_error *tl_require_samples(const struct tl_stored_trace *trace)
 			return tl_error_new(TL_E_NO_ANSWER, "has no samples (%s); record again",
 					    trace->evidence.items[i].detail);
 	return tl_error_new(TL_E_NO_ANSWER, "has no samples; `tracelite info` shows what it holds");
+}
+
+struct tl_error *tl_choose_function(sqlite3 *db, const struct tl_stored_trace *trace,
+				    const char *wanted, char **name)
+{
+	enum {
+		MAX_SUGGESTED = 12
+	};
+	struct tl_query query = tl_query_start(
+		db, "SELECT f.name, max(f.name = ?2 OR f.symbol IS ?2) AS exact FROM function f "
+		    "JOIN module m ON m.id = f.module_id "
+		    "WHERE m.trace_id = ?1 AND (instr(f.name, ?2) OR f.symbol IS ?2) GROUP BY "
+		    "f.name ORDER BY exact DESC, length(f.name), f.name");
+	sqlite3_bind_int64(query.statement, 1, trace->id);
+	sqlite3_bind_text(query.statement, 2, wanted, -1, SQLITE_STATIC);
+	struct tl_text choices = { 0 };
+	size_t count = 0;
+	*name = NULL;
+	for (bool exact = false; !exact && count <= MAX_SUGGESTED && tl_query_next(&query);
+	     count++) {
+		exact = tl_query_integer(&query, 1);
+		tl_text_format(&choices, "\n  %.200s",
+			       count < MAX_SUGGESTED ? tl_query_text_or(&query, 0, "") : "...");
+		if (!count && !(*name = strdup(tl_query_text_or(&query, 0, ""))))
+			query.err = tl_error_nomem();
+	}
+	struct tl_error *err = tl_query_finish(&query);
+	if (!err && !count)
+		err = tl_error_new(TL_E_NO_ANSWER,
+				   "no sampled function is called \"%s\"; `tracelite hotspots` "
+				   "lists them, and "
+				   "`tracelite symbols` says which modules have no names",
+				   wanted);
+	if (!err && count > 1)
+		err = tl_error_new(TL_E_NO_ANSWER, "\"%s\" is part of several names; pick one:%s",
+				   wanted, tl_text_string(&choices));
+	return tl_error_first(err, tl_text_finish(&choices));
 }

@@ -9,5 +9,8 @@ struct tl_error *tl_choose_trace(const struct tl_inventory *inventory, const cha
 /* `wanted` is a name or an id, or NULL for the event that best shows where the time goes. */
 struct tl_error *tl_choose_event(const struct tl_stored_trace *trace, const char *wanted,
 				 const struct tl_stored_event **event);
+/* `wanted` is a name, a symbol, or a part of only one name. The caller frees `*name`. */
+struct tl_error *tl_choose_function(sqlite3 *db, const struct tl_stored_trace *trace,
+				    const char *wanted, char **name);
 /* Fails, with the likely cause, if the trace has no samples. */
 struct tl_error *tl_require_samples(const struct tl_stored_trace *trace);

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-const char *const tl_key_names[] = { "function", "module", "address", "thread",
-				     "process",	 "cpu",	   "mode",    NULL };
+const char *const tl_key_names[] = { "function", "module", "address", "thread", "process",
+				     "cpu",	 "mode",   "line",    "file",	NULL };
 
 bool tl_keys_have(const struct tl_keys *keys, enum tl_key key)
 {
@@ -21,6 +21,11 @@ static bool shows_function(const struct tl_keys *keys)
 	return tl_keys_have(keys, TL_KEY_FUNCTION) || tl_keys_have(keys, TL_KEY_ADDRESS);
 }
 
+static bool shows_file(const struct tl_keys *keys)
+{
+	return tl_keys_have(keys, TL_KEY_LINE) || tl_keys_have(keys, TL_KEY_FILE);
+}
+
 static bool shows_process(const struct tl_keys *keys)
 {
 	return tl_keys_have(keys, TL_KEY_THREAD) || tl_keys_have(keys, TL_KEY_PROCESS);
@@ -29,6 +34,7 @@ static bool shows_process(const struct tl_keys *keys)
 unsigned tl_keys_detail(const struct tl_keys *keys)
 {
 	return (shows_function(keys) ? TL_DETAIL_NAMES : 0U) |
+	       (shows_file(keys) || keys->inlined ? TL_DETAIL_NAMES | TL_DETAIL_LINES : 0U) |
 	       (shows_process(keys) ? TL_DETAIL_THREADS : 0U) |
 	       (tl_keys_have(keys, TL_KEY_CPU) ? TL_DETAIL_SAMPLES : 0U);
 }
@@ -36,7 +42,7 @@ unsigned tl_keys_detail(const struct tl_keys *keys)
 struct tl_error *tl_grouping_begin_chunk(struct tl_grouping *grouping)
 {
 	grouping->by_location.count = 0;
-	return tl_vec_resize(&grouping->by_location, grouping->scan->locations.count);
+	return tl_vec_resize(&grouping->by_location, grouping->scan->stacks.locations.count);
 }
 
 struct tl_error *tl_grouping_circumstance(struct tl_grouping *grouping,
@@ -76,7 +82,7 @@ struct tl_error *tl_grouping_find_slowly(struct tl_grouping *grouping, uint32_t 
 {
 	const struct tl_keys *keys = &grouping->keys;
 	const struct tl_catalog *catalog = &grouping->scan->catalog;
-	const struct tl_scan_location *location = &grouping->scan->locations.items[position];
+	const struct tl_scan_location *location = &grouping->scan->stacks.locations.items[position];
 	const struct tl_catalog_module *module = &catalog->modules.items[location->module];
 	struct tl_group_key key = { .circumstance = circumstance };
 	if (shows_function(keys) || tl_keys_have(keys, TL_KEY_MODULE))
@@ -90,6 +96,12 @@ struct tl_error *tl_grouping_find_slowly(struct tl_grouping *grouping, uint32_t 
 	if (tl_keys_have(keys, TL_KEY_ADDRESS) || (shows_function(keys) && !key.function)) {
 		key.offset = location->offset;
 		key.has_file = module->has_file;
+	}
+	if (shows_file(keys) && location->line != TL_NO_POSITION) {
+		key.file = catalog->lines.items[location->line].file;
+		key.line = tl_keys_have(keys, TL_KEY_LINE)
+				   ? catalog->lines.items[location->line].number
+				   : 0;
 	}
 	struct tl_group *group = tl_map_intern(&grouping->groups, &key, NULL);
 	if (!group)
@@ -111,6 +123,8 @@ enum field {
 	COMM,
 	CPU,
 	MODE,
+	SOURCE,
+	LINE,
 	FIELD_COUNT
 };
 
@@ -125,6 +139,8 @@ static const struct tl_column columns[FIELD_COUNT] = {
 	[COMM] = { "comm", "Thread", TL_COLUMN_NAME },
 	[CPU] = { "cpu", "CPU", TL_COLUMN_PLAIN },
 	[MODE] = { "mode", "Mode", TL_COLUMN_PLAIN },
+	[SOURCE] = { "file", "File", TL_COLUMN_NAME },
+	[LINE] = { "line", "Line", TL_COLUMN_PLAIN },
 };
 
 /* The keys' fields in the order asked for, each once. */
@@ -141,6 +157,8 @@ static size_t list_fields(const struct tl_keys *keys, enum field fields[FIELD_CO
 		[TL_KEY_PROCESS] = { 2, { PID, PROCESS } },
 		[TL_KEY_CPU] = { 1, { CPU } },
 		[TL_KEY_MODE] = { 1, { MODE } },
+		[TL_KEY_LINE] = { 2, { SOURCE, LINE } },
+		[TL_KEY_FILE] = { 1, { SOURCE } },
 	};
 	size_t count = 0;
 	unsigned listed = 0;
@@ -190,6 +208,10 @@ static struct tl_value value_of(const struct tl_grouping *grouping, const struct
 		return name_of(grouping, key->function);
 	case MODULE:
 		return name_of(grouping, key->module);
+	case SOURCE:
+		return name_of(grouping, key->file);
+	case LINE:
+		return tl_integer_if(key->line, key->line);
 	case UNVERIFIED:
 		return tl_boolean(key->unverified);
 	case PID:
@@ -219,6 +241,27 @@ void tl_grouping_add_cells(const struct tl_grouping *grouping, uint32_t group,
 					     fields[i], buffer, sizeof buffer));
 }
 
+void tl_grouping_label(const struct tl_grouping *grouping, uint32_t group, struct tl_label *label)
+{
+	const struct tl_names *names = &grouping->scan->catalog.names;
+	const struct tl_group_key *key = &grouping->groups.items[group].key;
+	const struct tl_circumstance_key *circumstance = circumstance_of(grouping, key);
+	label->is_named = key->function;
+	label->function =
+		key->function || !key->module
+			? tl_names_text(names, key->function)
+			: value_of(grouping, key, FUNCTION, label->buffer, sizeof label->buffer)
+				  .bytes;
+	label->module = tl_names_text(names, key->module);
+	label->file = tl_names_text(names, key->file);
+	label->thread = tl_names_text(names, circumstance->name);
+	label->process = tl_names_text(names, circumstance->process_name);
+	label->line = key->line;
+	label->pid = circumstance->pid;
+	label->tid = circumstance->tid;
+	label->offset = key->offset;
+}
+
 static int compare_names(const struct tl_grouping *grouping, uint32_t a, uint32_t b)
 {
 	const struct tl_names *names = &grouping->scan->catalog.names;
@@ -236,6 +279,8 @@ int tl_grouping_compare(const struct tl_grouping *grouping, uint32_t left, uint3
 		compare_names(grouping, a->function, b->function),
 		compare_names(grouping, a->module, b->module),
 		TL_ORDER(a->offset, b->offset),
+		compare_names(grouping, a->file, b->file),
+		TL_ORDER(a->line, b->line),
 		TL_ORDER(x->pid, y->pid),
 		TL_ORDER(x->tid, y->tid),
 		TL_ORDER(x->cpu, y->cpu),

@@ -12,6 +12,8 @@ enum tl_key {
 	TL_KEY_PROCESS,
 	TL_KEY_CPU,
 	TL_KEY_MODE,
+	TL_KEY_LINE,
+	TL_KEY_FILE,
 	TL_KEY_COUNT
 };
 
@@ -22,6 +24,7 @@ struct tl_keys {
 	enum tl_key items[TL_KEY_COUNT];
 	size_t count;
 	bool mangled; /* functions go by their symbols */
+	bool inlined; /* inlined functions count for themselves */
 };
 
 bool tl_keys_have(const struct tl_keys *keys, enum tl_key key);
@@ -34,7 +37,7 @@ struct tl_group {
 		uint64_t offset;
 		uint32_t module : 30, has_file : 1, unverified : 1;
 		uint32_t function;
-		uint32_t circumstance, unused;
+		uint32_t circumstance, file, line, unused;
 	} key;
 };
 
@@ -81,6 +84,19 @@ static inline struct tl_error *tl_grouping_find(struct tl_grouping *grouping, ui
 void tl_grouping_add_columns(const struct tl_grouping *grouping, struct tl_table *table);
 void tl_grouping_add_cells(const struct tl_grouping *grouping, uint32_t group,
 			   struct tl_table *table);
+/* A group's parts, for those that have no use for a table. Texts are NULL where unknown. */
+struct tl_label {
+	const char *function; /* made up from the address where there is no name */
+	bool is_named;
+	const char *module, *file, *thread, *process;
+	uint32_t line;
+	int32_t pid, tid;
+	uint64_t offset;
+	char buffer[512];
+};
+
+void tl_grouping_label(const struct tl_grouping *grouping, uint32_t group, struct tl_label *label);
+
 /* An order that does not depend on how the store is laid out. */
 int tl_grouping_compare(const struct tl_grouping *grouping, uint32_t left, uint32_t right);
 void tl_grouping_free(struct tl_grouping *grouping);

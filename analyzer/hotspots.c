@@ -53,10 +53,11 @@ static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weig
 		memset(tally->counted_for.items, 0, tally->counted_for.count * sizeof(uint32_t));
 		tally->weights = 1;
 	}
-	tally->has_callers |= scan->stacks.items[weight->stack].parent != TL_NO_POSITION;
+	tally->has_callers |= scan->stacks.nodes.items[weight->stack].parent != TL_NO_POSITION;
 	for (uint32_t at = weight->stack; at != TL_NO_POSITION;
-	     at = scan->stacks.items[at].parent) {
-		TL_TRY(find_group(tally, circumstance, scan->stacks.items[at].location, &group));
+	     at = scan->stacks.nodes.items[at].parent) {
+		TL_TRY(find_group(tally, circumstance, scan->stacks.nodes.items[at].location,
+				  &group));
 		if (tally->counted_for.items[group] != tally->weights)
 			add(&tally->total.items[group], weight);
 		tally->counted_for.items[group] = tally->weights;
@@ -80,12 +81,9 @@ static int hottest_first(const void *left, const void *right, void *context)
 	return order ? order : tl_grouping_compare(&tally->grouping, a, b);
 }
 
-/* Shares are of the period, since a sample may stand for few events or many. */
 static void add_sum(const struct tl_scan *scan, const struct sum *sum, struct tl_table *table)
 {
-	double share = scan->total_period ? (double)sum->period / (double)scan->total_period
-					  : (double)sum->samples / (double)scan->total_samples;
-	tl_table_add(table, tl_real(100 * share));
+	tl_table_add(table, tl_real(tl_scan_percent(scan, sum->samples, sum->period)));
 	tl_table_add(table, tl_integer(sum->samples));
 	tl_table_add(table, tl_integer(sum->period));
 }
@@ -133,11 +131,13 @@ struct tl_error *tl_hotspots(const struct tl_question *question,
 					.period = tally.scan.total_period,
 					.groups = tally.self.count,
 					.has_callers = tally.has_callers };
+	memcpy(answer->cut_samples, tally.scan.cut_samples, sizeof answer->cut_samples);
 	for (size_t group = 0; tally.scan.detail & TL_DETAIL_NAMES && group < tally.self.count;
-	     group++)
-		answer->unnamed_samples += tally.grouping.groups.items[group].key.function
-						   ? 0
-						   : tally.self.items[group].samples;
+	     group++) {
+		const struct tl_group_key *key = &tally.grouping.groups.items[group].key;
+		answer->unnamed_samples +=
+			key->function || key->file ? 0 : tally.self.items[group].samples;
+	}
 	if (!err)
 		err = fill_table(&tally, question->limit, answer);
 	tl_vec_free(&tally.self);

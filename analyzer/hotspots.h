@@ -7,8 +7,9 @@ struct tl_hotspots {
 	int64_t samples, period; /* that passed the filter */
 	size_t groups;		 /* before the limit */
 	bool has_callers;	 /* with `inclusive`: whether any sample had a call stack */
+	int64_t cut_samples[TL_CUT_COUNT]; /* likewise */
 	bool has_unverified_names;
-	int64_t unnamed_samples; /* where functions are shown */
+	int64_t unnamed_samples; /* where functions or lines are shown */
 	struct tl_table table;
 };
 

@@ -89,14 +89,6 @@ static struct tl_error *read_properties(struct tl_inventory *inventory)
 	return tl_query_finish(&query);
 }
 
-static enum tl_evidence_kind kind_named(const char *name)
-{
-	for (enum tl_evidence_kind kind = 0; kind < TL_EVIDENCE_KIND_COUNT; kind++)
-		if (strcmp(name, tl_evidence_name(kind)) == 0)
-			return kind;
-	return TL_EVIDENCE_NOTE;
-}
-
 static struct tl_error *read_evidence(struct tl_inventory *inventory)
 {
 	struct tl_query query =
@@ -107,7 +99,7 @@ static struct tl_error *read_evidence(struct tl_inventory *inventory)
 	while (tl_query_next(&query)) {
 		struct tl_stored_trace *trace = trace_of(inventory, &query);
 		struct tl_evidence evidence = {
-			.kind = kind_named(tl_query_text_or(&query, 1, "")),
+			.kind = tl_evidence_named(tl_query_text_or(&query, 1, "")),
 			.file = text_of(inventory, &query, 2, NULL),
 			.detail = text_of(inventory, &query, 3, ""),
 			.offset = (uint64_t)tl_query_integer(&query, 4),

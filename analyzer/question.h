@@ -21,6 +21,7 @@ static inline struct tl_scan tl_question_scan(const struct tl_question *question
 		.trace = question->trace->id,
 		.filter = question->filter,
 		.detail = tl_keys_detail(&question->keys),
+		.inlined = question->keys.inlined,
 		.progress = question->progress,
 		.context = context,
 	};

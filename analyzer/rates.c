@@ -4,25 +4,35 @@
 
 #include <math.h>
 
-static const struct rate {
-	const char *name, *title, *formula;
-} rates[] = {
-	{ "ipc", "instructions per cycle", "instructions / cycles" },
-	{ "branch_miss_percent", "branches mispredicted, %", "100 * branch_misses / branches" },
-	{ "cache_miss_percent", "cache references missed, %",
+const struct tl_rate tl_known_rates[TL_RATE_COUNT] = {
+	{ "ipc", "instructions per cycle", "IPC", "instructions / cycles" },
+	{ "branch_miss_percent", "branches mispredicted, %", "Branch miss %",
+	  "100 * branch_misses / branches" },
+	{ "cache_miss_percent", "cache references missed, %", "Cache miss %",
 	  "100 * cache_misses / cache_references" },
-	{ "l1d_miss_percent", "L1 data loads missed, %",
+	{ "l1d_miss_percent", "L1 data loads missed, %", "L1D miss %",
 	  "100 * l1_dcache_load_misses / l1_dcache_loads" },
-	{ "llc_miss_percent", "last-level loads missed, %", "100 * llc_load_misses / llc_loads" },
-	{ "dtlb_miss_percent", "data TLB loads missed, %", "100 * dtlb_load_misses / dtlb_loads" },
+	{ "llc_miss_percent", "last-level loads missed, %", "LLC miss %",
+	  "100 * llc_load_misses / llc_loads" },
+	{ "dtlb_miss_percent", "data TLB loads missed, %", "DTLB miss %",
+	  "100 * dtlb_load_misses / dtlb_loads" },
 };
+
+struct tl_error *tl_rates_define(struct tl_sheet *sheet)
+{
+	for (size_t i = 0; i < TL_RATE_COUNT; i++)
+		TL_TRY(tl_sheet_define(sheet, tl_known_rates[i].name, tl_known_rates[i].formula,
+				       NULL));
+	return NULL;
+}
 
 static struct tl_error *add_rates(const struct tl_measurements *measurements, enum tl_core core,
 				  struct tl_sheet *sheet, struct tl_table *table)
 {
 	TL_TRY(tl_measurements_enter(measurements, 0, core, sheet));
-	for (const struct rate *rate = rates; rate < rates + TL_COUNT(rates); rate++) {
-		TL_TRY(tl_sheet_define(sheet, rate->name, rate->formula, NULL));
+	TL_TRY(tl_rates_define(sheet));
+	for (const struct tl_rate *rate = tl_known_rates; rate < tl_known_rates + TL_RATE_COUNT;
+	     rate++) {
 		double value = tl_sheet_value(sheet, rate->name);
 		if (isnan(value))
 			continue;

@@ -4,5 +4,19 @@
 #include "analyzer/inventory.h"
 #include "analyzer/table.h"
 
+#include "analyzer/topdown/sheet.h"
+
+struct tl_rate {
+	const char *name, *title, *heading, *formula;
+};
+
+enum {
+	TL_RATE_COUNT = 6
+};
+extern const struct tl_rate tl_known_rates[TL_RATE_COUNT];
+
+/* Gives each its formula, under its name. */
+struct tl_error *tl_rates_define(struct tl_sheet *sheet);
+
 /* A row for each that the counted events give. `table` is to be freed on failure too. */
 struct tl_error *tl_rates(sqlite3 *db, const struct tl_stored_trace *trace, struct tl_table *table);

@@ -2,21 +2,8 @@
 
 #include <stdio.h>
 
-/* Deeper than any recorder's. It bounds the walk up a stack in a store that was tampered with. */
 enum {
-	MAX_DEPTH = 16384,
 	ROWS_PER_REPORT = 1 << 16
-};
-
-/* The columns of the query over chunks: each is a first id, followed by the last. */
-enum {
-	FUNCTIONS = 0,
-	LOCATIONS = 2,
-	STACKS = 4,
-	SAMPLES = 6,
-	STACK_TOTALS = 8,
-	LEAF_TOTALS = 10,
-	ACCESSES = 12
 };
 
 /* The columns of a query over weights. */
@@ -40,7 +27,7 @@ enum {
 };
 
 struct source {
-	int range;
+	enum tl_range range;
 	const char *select;
 };
 
@@ -51,98 +38,22 @@ struct source {
 	", module_id, offset, location_id FROM access"
 #define OF_SAMPLE(column) "(SELECT " column " FROM sample WHERE id = sample_id)"
 
-static const struct source samples = { SAMPLES, WEIGHTS("stack_id", "thread_id",
-							"1") ", cpu, time FROM sample" };
-static const struct source stack_totals = { STACK_TOTALS, WEIGHTS("stack_id", "thread_id",
-								  "samples") " FROM stack_total" };
-static const struct source leaf_totals = { LEAF_TOTALS, WEIGHTS("location_id", "0",
-								"samples") " FROM leaf_total" };
-static const struct source accesses = { ACCESSES, ACCESS_ROWS("0, 0") };
+static const struct source samples = { TL_RANGE_SAMPLES, WEIGHTS("stack_id", "thread_id",
+								 "1") ", cpu, time FROM sample" };
+static const struct source stack_totals = {
+	TL_RANGE_STACK_TOTALS, WEIGHTS("stack_id", "thread_id", "samples") " FROM stack_total"
+};
+static const struct source leaf_totals = {
+	TL_RANGE_LEAF_TOTALS, WEIGHTS("location_id", "0", "samples") " FROM leaf_total"
+};
+static const struct source accesses = { TL_RANGE_ACCESSES, ACCESS_ROWS("0, 0") };
 /* Only the columns LATENCY and KIND are read of this one. */
 static const struct source bare_accesses = {
-	ACCESSES, "SELECT 0, 0, 0, 0, latency, level << 8 | flags FROM access"
+	TL_RANGE_ACCESSES, "SELECT 0, 0, 0, 0, latency, level << 8 | flags FROM access"
 };
-static const struct source timed_accesses = { ACCESSES, ACCESS_ROWS(OF_SAMPLE("cpu") ", " OF_SAMPLE(
-								"time")) };
-
-static struct tl_query rows_of(const struct tl_scan *scan, const struct tl_query *chunk, int range,
-			       const char *select, int64_t event)
-{
-	char sql[512];
-	snprintf(sql, sizeof sql, "%s WHERE id BETWEEN ?1 AND ?2%s%s ORDER BY id", select,
-		 event ? " AND event_id = ?3" : "",
-		 range == ACCESSES && scan->only_hitm ? " AND flags & 2" : "");
-	const int64_t parameters[] = { tl_query_integer(chunk, range),
-				       tl_query_integer(chunk, range + 1), event };
-	return tl_query_start_(scan->db, sql, parameters, event ? 3 : 2);
-}
-
-static struct tl_error *add_location(struct tl_scan *scan, const struct tl_query *row)
-{
-	const struct tl_catalog *catalog = &scan->catalog;
-	struct tl_scan_location location = { .offset = (uint64_t)tl_query_integer(row, 2),
-					     .function = TL_NO_POSITION };
-	int64_t function = tl_query_integer(row, 3);
-	TL_TRY(tl_expect_next_id(&scan->first_location, scan->locations.count,
-				 tl_query_integer(row, 0)));
-	if (!tl_position_of(tl_query_integer(row, 1), catalog->first_module, catalog->modules.count,
-			    &location.module) ||
-	    (function && !tl_position_of(function, catalog->first_function,
-					 catalog->functions.count, &location.function)))
-		return tl_inconsistent_store();
-	return tl_vec_push(&scan->locations, location);
-}
-
-static struct tl_error *read_locations(struct tl_scan *scan, const struct tl_query *chunk)
-{
-	scan->locations.count = 0;
-	struct tl_query query =
-		rows_of(scan, chunk, LOCATIONS,
-			"SELECT id, module_id, offset, function_id FROM location", 0);
-	while (tl_query_next(&query))
-		query.err = add_location(scan, &query);
-	return tl_query_finish(&query);
-}
-
-static struct tl_error *add_stack(struct tl_scan *scan, const struct tl_query *row)
-{
-	struct tl_scan_stack stack = { .parent = TL_NO_POSITION };
-	int64_t parent = tl_query_integer(row, 1);
-	TL_TRY(tl_expect_next_id(&scan->first_stack, scan->stacks.count, tl_query_integer(row, 0)));
-	/* A parent comes before its children, so there can be no cycle. */
-	if ((parent &&
-	     !tl_position_of(parent, scan->first_stack, scan->stacks.count, &stack.parent)) ||
-	    !tl_position_of(tl_query_integer(row, 2), scan->first_location, scan->locations.count,
-			    &stack.location))
-		return tl_inconsistent_store();
-	return tl_vec_push(&scan->stacks, stack);
-}
-
-static struct tl_error *check_depths(const struct tl_scan *scan)
-{
-	uint16_t *depths = calloc(scan->stacks.count + 1, sizeof *depths);
-	if (!depths)
-		return tl_error_nomem();
-	bool sane = true;
-	for (size_t i = 0; i < scan->stacks.count && sane; i++) {
-		uint32_t parent = scan->stacks.items[i].parent;
-		depths[i] = parent == TL_NO_POSITION ? 0 : depths[parent] + 1;
-		sane = depths[i] < MAX_DEPTH;
-	}
-	free(depths);
-	return sane ? NULL : tl_inconsistent_store();
-}
-
-static struct tl_error *read_stacks(struct tl_scan *scan, const struct tl_query *chunk)
-{
-	scan->stacks.count = 0;
-	struct tl_query query =
-		rows_of(scan, chunk, STACKS, "SELECT id, parent_id, location_id FROM stack", 0);
-	while (tl_query_next(&query))
-		query.err = add_stack(scan, &query);
-	TL_TRY(tl_query_finish(&query));
-	return check_depths(scan);
-}
+static const struct source timed_accesses = {
+	TL_RANGE_ACCESSES, ACCESS_ROWS(OF_SAMPLE("cpu") ", " OF_SAMPLE("time"))
+};
 
 static bool read_access(const struct tl_scan *scan, const struct tl_query *row,
 			struct tl_access *access)
@@ -160,8 +71,7 @@ static bool read_access(const struct tl_scan *scan, const struct tl_query *row,
 	return access->level < TL_LEVEL_COUNT &&
 	       tl_position_of(tl_query_integer(row, DATA_MODULE), scan->catalog.first_module,
 			      scan->catalog.modules.count, &access->module) &&
-	       (!location || tl_position_of(location, scan->first_location, scan->locations.count,
-					    &access->location));
+	       (!location || tl_stacks_location(&scan->stacks, location, &access->location));
 }
 
 static bool read_weight(const struct tl_scan *scan, const struct source *source,
@@ -173,25 +83,25 @@ static bool read_weight(const struct tl_scan *scan, const struct source *source,
 	}
 	const struct tl_catalog *catalog = &scan->catalog;
 	int64_t mode = tl_query_integer(row, MODE), place = tl_query_integer(row, PLACE);
-	bool single = scan->detail & TL_DETAIL_SAMPLES, is_access = source->range == ACCESSES;
+	bool single = scan->detail & TL_DETAIL_SAMPLES,
+	     is_access = source->range == TL_RANGE_ACCESSES;
 	*weight = (struct tl_weight){
 		.event = scan->event || is_access ? scan->event : tl_query_integer(row, EVENT),
 		.mode = mode > 0 && mode < TL_MODE_COUNT ? (enum tl_mode)mode : TL_MODE_UNKNOWN,
 		.stack = TL_NO_POSITION,
 		.cpu = single ? (int32_t)tl_query_integer_or(row, CPU, TL_NO_CPU) : TL_NO_CPU,
-		.time = single && scan->filter->timed ? tl_query_integer_or(row, TIME, TL_NO_TIME)
-						      : TL_NO_TIME,
+		.time = single && scan->with_times ? tl_query_integer_or(row, TIME, TL_NO_TIME)
+						   : TL_NO_TIME,
 		.samples = single || is_access ? 1 : tl_query_integer(row, COUNT),
 		.period = is_access ? 0 : tl_query_integer(row, PERIOD),
 	};
 	if (is_access && !read_access(scan, row, &weight->access))
 		return false;
 	if (source == &leaf_totals)
-		return tl_position_of(place, scan->first_location, scan->locations.count,
-				      &weight->location);
-	if (!tl_position_of(place, scan->first_stack, scan->stacks.count, &weight->stack))
+		return tl_stacks_location(&scan->stacks, place, &weight->location);
+	if (!tl_stacks_node(&scan->stacks, place, &weight->stack))
 		return false;
-	weight->location = scan->stacks.items[weight->stack].location;
+	weight->location = scan->stacks.nodes.items[weight->stack].location;
 	if (!(scan->detail & TL_DETAIL_THREADS))
 		return true;
 	uint32_t thread;
@@ -207,7 +117,8 @@ static bool passes(const struct tl_scan *scan, const struct tl_weight *weight)
 	const struct tl_filter *filter = scan->filter;
 	return (!weight->thread || weight->thread->passes) &&
 	       (!filter->modes || filter->modes >> weight->mode & 1) &&
-	       scan->catalog.modules.items[scan->locations.items[weight->location].module].passes &&
+	       scan->catalog.modules.items[scan->stacks.locations.items[weight->location].module]
+		       .passes &&
 	       tl_numbers_allow(&filter->cpus, weight->cpu) &&
 	       (!filter->timed || (weight->time >= filter->from && weight->time < filter->to));
 }
@@ -226,11 +137,14 @@ static struct tl_error *visit_row(struct tl_scan *scan, const struct source *sou
 	    (scan->event &&
 	     __builtin_add_overflow(scan->total_period, weight.period, &scan->total_period)))
 		return tl_inconsistent_store();
+	if (scan->detail & TL_DETAIL_CALLERS)
+		scan->cut_samples[scan->stacks.nodes.items[weight.stack].cut] += weight.samples;
 	return scan->visit(scan, &weight);
 }
 
-static struct tl_error *scan_chunk(struct tl_scan *scan, const struct tl_query *chunk)
+static struct tl_error *scan_chunk(void *context, const struct tl_chunk *chunk)
 {
+	struct tl_scan *scan = context;
 	const struct source *source = scan->detail & TL_DETAIL_SAMPLES ? &samples
 				      : scan->detail & (TL_DETAIL_CALLERS | TL_DETAIL_THREADS)
 					      ? &stack_totals
@@ -240,15 +154,23 @@ static struct tl_error *scan_chunk(struct tl_scan *scan, const struct tl_query *
 	if (source == &accesses && scan->without_code && !(scan->detail & TL_DETAIL_DATA) &&
 	    tl_filter_is_empty(scan->filter))
 		source = &bare_accesses;
-	TL_TRY(tl_catalog_read_functions(&scan->catalog, scan->db,
-					 tl_query_integer(chunk, FUNCTIONS),
-					 tl_query_integer(chunk, FUNCTIONS + 1)));
-	TL_TRY(read_locations(scan, chunk));
+	TL_TRY(tl_catalog_read_functions(&scan->catalog, scan->db, chunk));
+	if (scan->stacks.with_lines)
+		TL_TRY(tl_catalog_read_lines(&scan->catalog, scan->db, chunk));
+	TL_TRY(tl_stacks_read_locations(&scan->stacks, scan->db, chunk, &scan->catalog));
 	if (source != &leaf_totals)
-		TL_TRY(read_stacks(scan, chunk));
+		TL_TRY(tl_stacks_read_nodes(&scan->stacks, scan->db, chunk));
 	if (scan->begin_chunk)
 		TL_TRY(scan->begin_chunk(scan));
-	struct tl_query query = rows_of(scan, chunk, source->range, source->select, scan->event);
+	char condition[64] = "";
+	if (scan->event)
+		snprintf(condition, sizeof condition, "AND event_id = %lld",
+			 (long long)scan->event);
+	if (scan->only_hitm)
+		snprintf(condition + strlen(condition), sizeof condition - strlen(condition),
+			 " AND flags & %d", TL_ACCESS_HITM);
+	struct tl_query query =
+		tl_chunk_rows(scan->db, chunk, source->range, source->select, condition);
 	while (tl_query_next(&query))
 		query.err = visit_row(scan, source, &query);
 	return tl_query_finish(&query);
@@ -261,29 +183,12 @@ struct tl_error *tl_scan_run(struct tl_scan *scan)
 		TL_TRY(tl_catalog_read_threads(&scan->catalog, scan->db, scan->trace,
 					       scan->filter));
 	TL_TRY(tl_catalog_read_modules(&scan->catalog, scan->db, scan->trace, scan->filter));
-	struct tl_query chunks =
-		tl_query_with(scan->db,
-			      "SELECT first_function, last_function, first_location, "
-			      "last_location, first_stack, last_stack, first_sample, last_sample, "
-			      "first_stack_total, last_stack_total, first_leaf_total, "
-			      "last_leaf_total, first_access, last_access FROM chunk WHERE "
-			      "trace_id = ? ORDER BY id",
-			      scan->trace);
-	int64_t last_seen[ACCESSES / 2 + 1] = { 0 };
-	while (tl_query_next(&chunks)) {
-		/* Chunks that overlapped would count samples twice. */
-		for (int range = 0; range <= ACCESSES && !chunks.err; range += 2) {
-			int64_t last = tl_query_integer(&chunks, range + 1);
-			if (last && tl_query_integer(&chunks, range) <= last_seen[range / 2])
-				chunks.err = tl_inconsistent_store();
-			last_seen[range / 2] = TL_MAX(last, last_seen[range / 2]);
-		}
-		if (!chunks.err)
-			chunks.err = scan_chunk(scan, &chunks);
-	}
-	tl_vec_free(&scan->locations);
-	tl_vec_free(&scan->stacks);
-	return tl_query_finish(&chunks);
+	scan->with_times |= scan->filter->timed;
+	scan->stacks = (struct tl_stacks){ .with_lines = scan->detail & TL_DETAIL_LINES,
+					   .inlined = scan->inlined };
+	struct tl_error *err = tl_store_visit_chunks(scan->db, scan->trace, scan_chunk, scan);
+	tl_stacks_free(&scan->stacks);
+	return err;
 }
 
 void tl_scan_free(struct tl_scan *scan)

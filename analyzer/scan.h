@@ -4,23 +4,12 @@
  */
 #pragma once
 
-#include "analyzer/catalog.h"
+#include "analyzer/stacks.h"
 #include "base/progress.h"
 #include "formats/model/sink.h"
 
-#define TL_NO_POSITION UINT32_MAX
-
-/* Locations and stacks are known by their positions in the current chunk. */
-struct tl_scan_location {
-	uint64_t offset;
-	uint32_t module, function; /* positions in the catalog; there may be no function */
-};
-
-struct tl_scan_stack {
-	uint32_t parent, location; /* a root has no parent */
-};
-
-/* One sample, or several that are alike in the detail asked for. */
+/* One sample, or several that are alike in the detail asked for. Locations and stacks are known by
+ * their positions in the current chunk. */
 struct tl_weight {
 	int64_t event;
 	const struct tl_catalog_thread *thread; /* with TL_DETAIL_THREADS */
@@ -28,7 +17,7 @@ struct tl_weight {
 	uint32_t stack; /* with TL_DETAIL_CALLERS */
 	enum tl_mode mode;
 	int32_t cpu;  /* with TL_DETAIL_SAMPLES */
-	int64_t time; /* where the filter asks about it */
+	int64_t time; /* with `with_times` */
 	int64_t samples, period;
 	/* With TL_DETAIL_ACCESSES, which visits only memory samples, without their events and
 	 * periods. The ids in it are positions. */
@@ -42,6 +31,8 @@ struct tl_scan {
 	int64_t event; /* 0 for all */
 	const struct tl_filter *filter;
 	unsigned detail;
+	bool inlined;	 /* inlined functions are frames of their own */
+	bool with_times; /* with TL_DETAIL_SAMPLES */
 	/* These two go with TL_DETAIL_ACCESSES, where each column read counts. */
 	bool only_hitm;
 	bool without_code; /* the visitor uses nothing of a weight but its access */
@@ -52,9 +43,8 @@ struct tl_scan {
 	void *context;
 
 	struct tl_catalog catalog;
-	TL_VEC(struct tl_scan_location) locations;
-	TL_VEC(struct tl_scan_stack) stacks;
-	int64_t first_location, first_stack;
+	struct tl_stacks stacks;
+	int64_t cut_samples[TL_CUT_COUNT]; /* with TL_DETAIL_CALLERS */
 	uint64_t visited;
 	int64_t total_samples, total_period; /* of all that was visited; neither has overflowed */
 };
@@ -62,3 +52,10 @@ struct tl_scan {
 /* The catalog stays until the scan is freed, which it is to be on failure too. */
 struct tl_error *tl_scan_run(struct tl_scan *scan);
 void tl_scan_free(struct tl_scan *scan);
+
+/* Shares are of the period, since a sample may stand for few events or many. */
+static inline double tl_scan_percent(const struct tl_scan *scan, int64_t samples, int64_t period)
+{
+	return 100 * (scan->total_period ? (double)period / (double)scan->total_period
+					 : (double)samples / (double)scan->total_samples);
+}

@@ -8,11 +8,14 @@
 /* What a column means, so that each renderer can show it in its own way. */
 enum tl_column_kind {
 	TL_COLUMN_PLAIN,
+	TL_COLUMN_CODE, /* its blanks matter */
 	TL_COLUMN_NAME, /* may be shortened to fit */
 	TL_COLUMN_COUNT,
 	TL_COLUMN_PERCENT,
 	TL_COLUMN_SHARE, /* the percentage that rows are ranked by */
 	TL_COLUMN_RATIO,
+	TL_COLUMN_SECONDS,
+	TL_COLUMN_CHANGE, /* in percentage points */
 };
 
 struct tl_column {
@@ -39,7 +42,7 @@ void tl_table_add_cells(struct tl_table *table, const struct tl_value *values, s
 	tl_table_add_cells(table, (const struct tl_value[]){ __VA_ARGS__ },                        \
 			   sizeof((const struct tl_value[]){ __VA_ARGS__ }) /                      \
 				   sizeof(struct tl_value))
-/* The cell of the column called `name`, which must exist. */
+/* The cell of the column called `name`; null if there is none. */
 struct tl_value tl_table_cell(const struct tl_table *table, size_t row, const char *name);
 struct tl_error *tl_table_check(const struct tl_table *table);
 void tl_table_free(struct tl_table *table);

@@ -100,3 +100,27 @@ static inline bool tl_cursor_starts_with(struct tl_cursor c, const char *magic)
 	size_t size = strlen(magic);
 	return c.left >= size && memcmp(c.next, magic, size) == 0;
 }
+
+/* Consumes a string with its NUL. One that has no end is an overrun, and reads as empty. */
+static inline const char *tl_cursor_string(struct tl_cursor *c)
+{
+	const char *string = tl_peek_string(*c);
+	tl_cursor_skip(c, string ? strlen(string) + 1 : UINT64_MAX);
+	return string ? string : "";
+}
+
+/* As tl_bytes_varint writes it. */
+static inline uint64_t tl_cursor_varint(struct tl_cursor *c)
+{
+	uint64_t value = 0;
+	for (size_t i = 0; i < c->left && i < 10; i++) {
+		value |= (uint64_t)(c->next[i] & 0x7f) << 7 * i;
+		if (c->next[i] < 0x80) {
+			c->next += i + 1;
+			c->left -= i + 1;
+			return value;
+		}
+	}
+	tl_cursor_skip(c, UINT64_MAX);
+	return 0;
+}

@@ -1,5 +1,6 @@
 sources += files(
   'arena.c',
+  'bytes.c',
   'error.c',
   'hash.c',
   'lines.c',

@@ -28,3 +28,11 @@ void tl_names_free(struct tl_names *names)
 	tl_map_free(&names->map);
 	tl_arena_free(&names->arena);
 }
+
+struct tl_error *tl_names_keep(struct tl_names *names, const char **text)
+{
+	uint32_t id;
+	TL_TRY(tl_names_intern(names, *text, &id));
+	*text = tl_names_text(names, id);
+	return NULL;
+}

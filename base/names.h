@@ -15,6 +15,8 @@ struct tl_names {
 };
 
 struct tl_error *tl_names_intern(struct tl_names *names, const char *text, uint32_t *id);
+/* Points `*text`, which may be NULL, to the set's own copy of it. */
+struct tl_error *tl_names_keep(struct tl_names *names, const char **text);
 /* 0 if the set lacks `text`. */
 uint32_t tl_names_find(const struct tl_names *names, const char *text);
 void tl_names_free(struct tl_names *names);

@@ -60,3 +60,8 @@ static inline struct tl_value tl_string(const char *string)
 				  .size = (uint32_t)strlen(string),
 				  .bytes = string };
 }
+
+static inline struct tl_value tl_blob(const void *bytes, size_t size)
+{
+	return (struct tl_value){ .type = TL_BLOB, .size = (uint32_t)size, .bytes = bytes };
+}

@@ -12,5 +12,6 @@ struct command {
 	struct tl_error *(*run)(const struct options *options);
 };
 
-extern const struct command doctor_command, hotspots_command, import_command, info_command,
-	memory_command, sql_command, topdown_command;
+extern const struct command annotate_command, calltree_command, diff_command, export_command,
+	symbols_command, timeline_command, doctor_command, hotspots_command, import_command,
+	info_command, memory_command, sql_command, topdown_command;

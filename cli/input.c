@@ -8,29 +8,32 @@
 
 struct tl_load_options load_options(const struct options *options)
 {
-	return (struct tl_load_options){ .symbols = { options->symbols.items,
-						      options->symbols.count },
-					 .limits = options->limits,
-					 .progress = progress_bar() };
+	return (struct tl_load_options){
+		.symbols = { { options->symbols.items, options->symbols.count },
+			     options->vmlinux,
+			     options->kallsyms,
+			     options->guest_kallsyms,
+			     options->debuginfod,
+			     { options->source_maps.items, options->source_maps.count } },
+		.limits = options->limits,
+		.progress = progress_bar()
+	};
 }
 
-static struct tl_error *use_inputs(const struct options *options, bool any, unsigned detail,
+static struct tl_error *use_inputs(const struct options *options, struct tl_paths paths,
+				   const struct tl_load_options *load, unsigned detail,
 				   input_user *answer, void *context)
 {
-	struct tl_paths paths = { options->operands.items, any ? options->operands.count : 1 };
-	const char *path = options->operands.items[0];
+	const char *path = paths.items[0];
 	struct input input = { .name = paths.count > 1		? "the uploads"
 				       : strcmp(path, "-") == 0 ? "stdin"
 								: path };
-	struct tl_load_options load = load_options(options);
-	load.takes_anything = any;
+
 	struct tl_error *err =
-		tl_load(paths, detail | tl_filter_detail(&options->filter), &load, &input.loaded);
+		tl_load(paths, detail | tl_filter_detail(&options->filter), load, &input.loaded);
 	progress_bar_clear();
 	if (!err) {
-		if (input.loaded.was_stored && options->symbols.count)
-			print_warning("a store keeps the names that it was imported with, so "
-				      "--symbols has no effect; import the trace again with it");
+
 		err = tl_inventory_read(input.loaded.db, &input.inventory);
 		err = tl_error_wrap(err ? err : answer(options, &input, context), "%s", input.name);
 	}
@@ -42,13 +45,26 @@ static struct tl_error *use_inputs(const struct options *options, bool any, unsi
 struct tl_error *with_input(const struct options *options, unsigned detail, input_user *answer,
 			    void *context)
 {
-	return use_inputs(options, false, detail, answer, context);
+	return with_input_at(options, options->operands.items[0], NULL, detail, answer, context);
+}
+
+struct tl_error *with_input_at(const struct options *options, const char *path,
+			       const char *function, unsigned detail, input_user *answer,
+			       void *context)
+{
+	struct tl_load_options load = load_options(options);
+	load.symbols.listed_function = function;
+	return use_inputs(options, (struct tl_paths){ &path, 1 }, &load, detail, answer, context);
 }
 
 struct tl_error *with_any_inputs(const struct options *options, unsigned detail, input_user *answer,
 				 void *context)
 {
-	return use_inputs(options, true, detail, answer, context);
+	struct tl_load_options load = load_options(options);
+	load.takes_anything = true;
+	return use_inputs(options,
+			  (struct tl_paths){ options->operands.items, options->operands.count },
+			  &load, detail, answer, context);
 }
 
 static struct tl_error *warn_of_doubts(const struct options *options,
@@ -84,6 +100,15 @@ struct tl_error *pose_question(const struct options *options, const struct input
 	return warn_of_doubts(options, question->trace);
 }
 
+struct tl_error *pose_event_question(const struct options *options, const struct input *input,
+				     struct tl_question *question,
+				     const struct tl_stored_event **event)
+{
+	TL_TRY(pose_question(options, input, question));
+	TL_TRY(tl_require_samples(question->trace));
+	return tl_choose_event(question->trace, options->event, event);
+}
+
 bool trace_is_complete(const struct input *input, const struct tl_stored_trace *trace)
 {
 	/* In a store of many uploads, what was wrong with one says nothing about the others. */
@@ -108,9 +133,55 @@ struct tl_error *parse_keys(const struct options *options, const char *const *ow
 	return NULL;
 }
 
+struct tl_error *parse_keys_or(const struct options *options, enum tl_key if_none,
+			       struct tl_keys *keys)
+{
+	*keys = (struct tl_keys){ { if_none }, !options->by.count, .inlined = options->inlined };
+	return parse_keys(options, NULL, keys, NULL);
+}
+
 void print_rows_left(const struct renderer *renderer, size_t shown, size_t all)
 {
 	if (shown < all)
 		say(renderer->paragraph, "%s more row%s; --limit 0 shows all.",
 		    tl_grouped((int64_t)(all - shown)).text, tl_plural((int64_t)(all - shown)));
+}
+
+void json_begin_answer(struct json *json, const struct input *input,
+		       const struct tl_stored_trace *trace, const struct tl_stored_event *event)
+{
+	json_open(json, NULL, '{');
+	json_value(json, "complete", tl_boolean(trace_is_complete(input, trace)));
+	json_value(json, "trace", tl_string(trace->name));
+	if (event)
+		json_value(json, "event", tl_string(event->name));
+}
+
+void warn_of_stacks(int64_t samples, bool has_callers, const int64_t *cut)
+{
+	static const char *const causes[TL_CUT_COUNT] = {
+		[TL_CUT_DEPTH] = "the recorder kept no more of them; with DWARF, record with "
+				 "`--call-graph dwarf,65528`",
+		[TL_CUT_BINARY] = "a binary is missing; `tracelite symbols` says which",
+		[TL_CUT_RULES] = "they lead through code without unwind information",
+	};
+	progress_bar_clear();
+	for (enum tl_cut cause = TL_CUT_DEPTH; cause < TL_CUT_COUNT; cause++)
+		if (cut[cause] && (double)cut[cause] >= 0.01 * (double)samples)
+			print_warning("%s of %s stacks are cut short, so their outer callers are "
+				      "not counted: %s",
+				      tl_grouped(cut[cause]).text, tl_grouped(samples).text,
+				      causes[cause]);
+	if (samples && !has_callers && cut[TL_CUT_NONE] == samples)
+		print_warning("these samples have no call stacks, so their callers are not "
+			      "counted; record with `perf record -g`");
+}
+
+void json_cut_stacks(struct json *json, const int64_t *cut)
+{
+	json_open_flat(json, "cut_stacks", '{');
+	json_value(json, "depth", tl_integer(cut[TL_CUT_DEPTH]));
+	json_value(json, "binary", tl_integer(cut[TL_CUT_BINARY]));
+	json_value(json, "rules", tl_integer(cut[TL_CUT_RULES]));
+	json_close(json, '}');
 }

@@ -13,10 +13,12 @@ enum {
 	EXIT_FOUND = 3
 };
 
-static const struct command *const commands[] = { &doctor_command,   &info_command,
-						  &hotspots_command, &topdown_command,
-						  &memory_command,   &import_command,
-						  &sql_command };
+static const struct command *const commands[] = {
+	&doctor_command,   &info_command,     &symbols_command,	 &hotspots_command,
+	&calltree_command, &annotate_command, &timeline_command, &diff_command,
+	&topdown_command,  &memory_command,   &export_command,	 &import_command,
+	&sql_command
+};
 
 static void print_overview(FILE *stream)
 {

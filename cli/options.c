@@ -31,7 +31,7 @@ static const struct option table[] = {
 	  "replace the store if it exists" },
 
 	{ "--by", NULL, "KEY[,KEY]", OPTIONS_HOTSPOTS, parse_word_list, FIELD(by),
-	  "function (default), module, address, thread, process, cpu, mode" },
+	  "function (default), module, address, thread, process, cpu, mode, line, file" },
 	{ "--inclusive", NULL, NULL, OPTIONS_HOTSPOTS, parse_switch, FIELD(inclusive),
 	  "also count the samples of what each function calls" },
 	{ "--by", NULL, "KEY[,KEY]", OPTIONS_TOPDOWN, parse_word_list, FIELD(by),
@@ -44,6 +44,32 @@ static const struct option table[] = {
 	  "level, data, mapping, page, cacheline, function, module, thread, ..." },
 	{ "--contention", NULL, NULL, OPTIONS_MEMORY, parse_switch, FIELD(contention),
 	  "rank the cache lines that cores take from each other" },
+	{ "--add", NULL, "PATH", OPTIONS_ADD, parse_another_word, FIELD(added_symbols),
+	  "add names from these binaries to the store; may be repeated" },
+	{ "--callers", NULL, NULL, OPTIONS_CALLTREE, parse_switch, FIELD(callers),
+	  "from each sampled function out to its callers" },
+	{ "--focus", NULL, "FUNCTION", OPTIONS_CALLTREE, parse_word, FIELD(focus),
+	  "only what this function calls, or with --callers what calls it" },
+	{ "--min-percent", NULL, "PERCENT", OPTIONS_CALLTREE, parse_percent, FIELD(min_percent),
+	  "leave out smaller branches (default 1)" },
+	{ "--all", NULL, NULL, OPTIONS_ANNOTATE, parse_switch, FIELD(whole),
+	  "also show long stretches without samples" },
+	{ "--fail-above", NULL, "PERCENT", OPTIONS_DIFF, parse_percent, FIELD(fail_above),
+	  "exit 3 if a share rose by more points than this, beyond noise" },
+	{ "--by", NULL, "KEY[,KEY]", OPTIONS_TIMELINE, parse_word_list, FIELD(by),
+	  "thread (default), process, cpu, function, module, mode" },
+	{ "--buckets", NULL, "N", OPTIONS_TIMELINE, parse_count, FIELD(buckets),
+	  "stretches of time (default 50, or what fits the terminal)" },
+	{ "--to", NULL, "FORMAT", OPTIONS_EXPORT, parse_word, FIELD(to),
+	  "folded, pprof, speedscope, perf-script or svg" },
+	{ "--weight", NULL, "UNIT", OPTIONS_EXPORT, parse_word, FIELD(weight),
+	  "period (default) or samples" },
+	{ "--output", "-o", "FILE", OPTIONS_OUTPUT, parse_word, FIELD(output),
+	  "the file to write" },
+	{ "--force", NULL, NULL, OPTIONS_OUTPUT, parse_switch, FIELD(force),
+	  "replace the file if it exists" },
+	{ "--inline", NULL, NULL, OPTIONS_INLINE, parse_switch, FIELD(inlined),
+	  "count inlined functions for themselves" },
 	{ "--fail-on", NULL, "SEVERITY", OPTIONS_DOCTOR, parse_word, FIELD(fail_on),
 	  "exit 3 if there is a warning, or an error" },
 	{ "--rules", NULL, "FILE", OPTIONS_DOCTOR, parse_another_word, FIELD(rules),
@@ -56,7 +82,7 @@ static const struct option table[] = {
 	  "a name or id from `tracelite info`" },
 	{ "--limit", "-n", "N", OPTIONS_ROWS, parse_count, FIELD(limit),
 	  "rows to show (default 20); 0 shows all" },
-	{ "--no-demangle", NULL, NULL, OPTIONS_ROWS, parse_switch, FIELD(no_demangle),
+	{ "--no-demangle", NULL, NULL, OPTIONS_DEMANGLE, parse_switch, FIELD(no_demangle),
 	  "show functions by their symbols" },
 
 	{ "--trace", NULL, "NAME", OPTIONS_TRACE, parse_word, FIELD(trace),
@@ -79,7 +105,17 @@ static const struct option table[] = {
 	{ "--format", NULL, "FORMAT", OPTIONS_FORMAT, parse_format, FIELD(renderer),
 	  "text (default), json, csv or markdown" },
 	{ "--symbols", NULL, "PATH", OPTIONS_SYMBOLS, parse_another_word, FIELD(symbols),
-	  "binaries from the recorded machine; may be repeated" },
+	  "binaries of the recorded machine: a file, folder, archive, .deb or .rpm; may be repeated" },
+	{ "--kallsyms", NULL, "FILE", OPTIONS_SYMBOLS, parse_word, FIELD(kallsyms),
+	  "a copy of the recorded machine's /proc/kallsyms" },
+	{ "--guest-kallsyms", NULL, "FILE", OPTIONS_SYMBOLS, parse_word, FIELD(guest_kallsyms),
+	  "the same from inside a virtual machine that was sampled" },
+	{ "--vmlinux", NULL, "FILE", OPTIONS_SYMBOLS, parse_word, FIELD(vmlinux),
+	  "the recorded kernel, with its symbols" },
+	{ "--debuginfod", NULL, NULL, OPTIONS_SYMBOLS, parse_switch, FIELD(debuginfod),
+	  "download what is missing from the servers in DEBUGINFOD_URLS" },
+	{ "--source-map", NULL, "FROM=TO", OPTIONS_SYMBOLS, parse_another_word, FIELD(source_maps),
+	  "sources that were built in FROM are now in TO; may be repeated" },
 	{ "--max-unpacked", NULL, "SIZE", OPTIONS_INPUT, parse_size, FIELD(limits.unpacked_bytes),
 	  "refuse an input that unpacks to more (default 64G)" },
 	{ "--max-files", NULL, "N", OPTIONS_INPUT, parse_count, FIELD(limits.files),
@@ -140,7 +176,9 @@ struct tl_error *options_parse(struct options *options, char **words, unsigned s
 {
 	*options = (struct options){ .renderer = &text_renderer,
 				     .limits = TL_DEFAULT_LIMITS,
-				     .limit = DEFAULT_ROWS };
+				     .limit = DEFAULT_ROWS,
+				     .min_percent = -1,
+				     .fail_above = -1 };
 	for (bool only_operands = false; *words;) {
 		if (only_operands || (*words)[0] != '-' || !(*words)[1]) {
 			TL_TRY(tl_vec_push(&options->operands, *words));
@@ -173,6 +211,8 @@ void options_free(struct options *options)
 {
 	tl_vec_free(&options->operands);
 	tl_vec_free(&options->symbols);
+	tl_vec_free(&options->added_symbols);
+	tl_vec_free(&options->source_maps);
 	tl_vec_free(&options->by);
 	tl_vec_free(&options->rules);
 	tl_filter_free(&options->filter);

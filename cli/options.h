@@ -20,8 +20,17 @@ enum option_set {
 	OPTIONS_TOPDOWN = 1 << 10,
 	OPTIONS_MEMORY = 1 << 11,
 	OPTIONS_DOCTOR = 1 << 12,
-	OPTIONS_QUESTION = OPTIONS_INPUT | OPTIONS_SYMBOLS | OPTIONS_FORMAT | OPTIONS_TRACE |
-			   OPTIONS_FILTER | OPTIONS_ROWS,
+	OPTIONS_INLINE = 1 << 13,
+	OPTIONS_OUTPUT = 1 << 14,
+	OPTIONS_ADD = 1 << 15,
+	OPTIONS_CALLTREE = 1 << 16,
+	OPTIONS_DIFF = 1 << 17,
+	OPTIONS_TIMELINE = 1 << 18,
+	OPTIONS_EXPORT = 1 << 19,
+	OPTIONS_DEMANGLE = 1 << 20,
+	OPTIONS_ANNOTATE = 1 << 21,
+	OPTIONS_SELECTION = OPTIONS_INPUT | OPTIONS_SYMBOLS | OPTIONS_TRACE | OPTIONS_FILTER,
+	OPTIONS_QUESTION = OPTIONS_SELECTION | OPTIONS_FORMAT | OPTIONS_ROWS | OPTIONS_DEMANGLE,
 };
 
 struct options {
@@ -29,13 +38,19 @@ struct options {
 	bool help;
 	const struct renderer *renderer; /* NULL for JSON */
 	struct tl_limits limits;
-	struct tl_words symbols;
+	struct tl_words symbols, added_symbols, source_maps;
+	const char *vmlinux, *kallsyms, *guest_kallsyms;
+	bool debuginfod;
 
 	const char *trace, *event;
 	struct tl_filter filter;
 	struct tl_words by;
 	uint64_t limit;
-	bool no_demangle, inclusive, contention;
+	bool no_demangle, inclusive, inlined, contention, callers, whole;
+	const char *focus, *baseline;
+	double min_percent, fail_above; /* negative if not given */
+	uint64_t buckets;
+	const char *to, *weight;
 	const char *cpu_model, *metrics;
 
 	const char *fail_on, *explain;

@@ -166,3 +166,12 @@ struct tl_error *parse_format(void *field, const char *text, struct tl_arena *st
 	*(const struct renderer **)field = renderers[position];
 	return NULL;
 }
+
+struct tl_error *parse_percent(void *field, const char *text, struct tl_arena *strings)
+{
+	char *end;
+	double percent = *(double *)field = strtod(text, &end);
+	return end != text && !end[*end == '%'] && percent >= 0 && percent <= 100
+		       ? NULL
+		       : tl_error_new(TL_E_USAGE, "\"%s\" is not a percentage such as 0.5", text);
+}

@@ -3,10 +3,12 @@
 #include "importers/logs.h"
 #include "importers/perf/perf.h"
 #include "importers/stat.h"
+#include "importers/stored.h"
 #include "importers/tb7/tb7.h"
 #include "importers/vtune/vtune.h"
 
 static const struct tl_importer importers[] = {
+	{ tl_stored_probe, tl_stored_import },
 	{ tl_vtune_probe, tl_vtune_import },
 	{ .raw = &tl_perf_format },
 	{ .raw = &tl_tb7_format },
@@ -72,8 +74,7 @@ static struct tl_error *keep_if_log(struct tl_import *import, const struct tl_fi
 static struct tl_error *import_files(struct tl_import *import, struct outcome *outcome)
 {
 	struct tl_upload *upload = import->upload;
-	for (size_t i = 0; i < upload->files.count; i++)
-		outcome->read += upload->files.items[i].claimed;
+
 	for (const struct tl_importer *importer = importers;
 	     importer < importers + TL_COUNT(importers); importer++)
 		for (size_t i = 0; i < upload->files.count; i++)

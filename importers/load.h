@@ -1,16 +1,13 @@
-/* From the inputs that a user names to a store: a saved one, or a temporary one for a question. */
+/* From the inputs that a user names to a sink, or to a store: a saved one, or a temporary one. */
 #pragma once
 
-#include "formats/store/query.h"
-#include "importers/upload/upload.h"
+#include <sqlite3.h>
 
-struct tl_paths {
-	const char *const *items;
-	size_t count;
-};
+#include "formats/model/sink.h"
+#include "importers/symbols/provisions.h"
 
 struct tl_load_options {
-	struct tl_paths symbols;
+	struct tl_symbol_options symbols;
 	struct tl_limits limits;
 	struct tl_progress *progress;
 	bool takes_anything; /* as in struct tl_import */
@@ -23,9 +20,13 @@ struct tl_loaded {
 	struct tl_upload upload; /* likewise */
 };
 
+/* Sends every trace in the inputs. */
+struct tl_error *tl_send(struct tl_paths inputs, const struct tl_load_options *options,
+			 struct tl_sink *sink);
+
 /*
  * Opens the inputs as one store, with at least `detail` (enum tl_detail). A lone store is opened
- * where it lies. `loaded` is to be closed on failure too.
+ * where it lies, unless there are names to add. `loaded` is to be closed on failure too.
  */
 struct tl_error *tl_load(struct tl_paths inputs, unsigned detail,
 			 const struct tl_load_options *options, struct tl_loaded *loaded);

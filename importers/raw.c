@@ -5,6 +5,8 @@ static struct tl_error *send_trace(const struct tl_raw_format *format, struct tl
 {
 	struct tl_sink *sink = raw->import->sink;
 	TL_TRY(format->survey(raw, facts));
+	tl_locator_expect_host(raw->import->locator, tl_facts_find(facts, "host.name"),
+			       tl_facts_find(facts, "os.release"));
 	TL_TRY(sink->begin_trace(sink, raw->trace_name, format->name));
 	TL_TRY(tl_facts_send(facts, sink));
 	for (size_t i = 0; i < raw->events.count; i++)

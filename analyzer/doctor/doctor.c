@@ -81,7 +81,7 @@ static struct tl_error *examine_trace(sqlite3 *db, const struct tl_stored_trace 
 			TL_TRY(tl_rules_apply(rules, message->file ? message->file : trace->name, 0,
 					      message->detail, findings));
 	}
-	bool dumped = tl_trace_property(trace, "stacks.dumps"),
+	bool lacks_binaries = tl_trace_property(trace, "stacks.dumps") && named < 50,
 	     has_callers = tl_trace_property(trace, "samples.with_callers"),
 	     has_accesses = tl_trace_property(trace, "samples.memory");
 	add_question(questions, trace->name, "hotspots", trace->samples,
@@ -90,8 +90,8 @@ static struct tl_error *examine_trace(sqlite3 *db, const struct tl_stored_trace 
 		     : named < 50 ? "by module and thread; most functions have no name"
 				  : "");
 	add_question(questions, trace->name, "hotspots --inclusive",
-		     has_callers && !dumped && !tl_has_broken_stacks(trace),
-		     dumped			   ? "tracelite does not unwind DWARF stacks"
+		     has_callers && !lacks_binaries && !tl_has_broken_stacks(trace),
+		     lacks_binaries		   ? "unwinding its stacks needs the binaries"
 		     : tl_has_broken_stacks(trace) ? "the call stacks are broken"
 		     : has_callers		   ? ""
 						   : "no call stacks");

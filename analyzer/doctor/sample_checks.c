@@ -22,7 +22,7 @@ struct tally {
 static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weight)
 {
 	struct tally *tally = scan->context;
-	const struct tl_scan_location *location = &scan->locations.items[weight->location];
+	const struct tl_scan_location *location = &scan->stacks.locations.items[weight->location];
 	TL_TRY(tl_vec_resize(&tally->unnamed, scan->catalog.modules.count));
 	if (location->function != TL_NO_POSITION) {
 		tally->named += weight->samples;

@@ -16,7 +16,7 @@ uint32_t tl_memory_data_name(const struct tl_scan *scan, const struct tl_access 
 {
 	uint32_t variable = access->location == TL_NO_POSITION
 				    ? TL_NO_POSITION
-				    : scan->locations.items[access->location].function;
+				    : scan->stacks.locations.items[access->location].function;
 	return variable == TL_NO_POSITION ? scan->catalog.modules.items[access->module].name
 					  : scan->catalog.functions.items[variable].name;
 }

@@ -1,4 +1,5 @@
 #include "analyzer/hotspots.h"
+#include "analyzer/all_events.h"
 #include "analyzer/choose.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -17,14 +18,12 @@ struct result {
 	struct tl_hotspots answer;
 };
 
-static void print_json(const struct input *input, const struct result *result)
+static void print_json(const struct options *options, const struct input *input,
+		       const struct result *result)
 {
 	const struct tl_stored_trace *trace = result->question.trace;
 	struct json json = { 0 };
-	json_open(&json, NULL, '{');
-	json_value(&json, "complete", tl_boolean(trace_is_complete(input, trace)));
-	json_value(&json, "trace", tl_string(trace->name));
-	json_value(&json, "event", tl_string(result->event->name));
+	json_begin_answer(&json, input, trace, result->event);
 	json_open_flat(&json, "other_events", '[');
 	for (size_t i = 0; i < trace->events.count; i++)
 		if (&trace->events.items[i] != result->event && trace->events.items[i].samples)
@@ -32,6 +31,8 @@ static void print_json(const struct input *input, const struct result *result)
 	json_close(&json, ']');
 	json_value(&json, "samples", tl_integer(result->answer.samples));
 	json_value(&json, "period", tl_integer(result->answer.period));
+	if (options->inclusive)
+		json_cut_stacks(&json, result->answer.cut_samples);
 	json_table(&json, "rows", &result->answer.table);
 	json_close(&json, '}');
 }
@@ -51,8 +52,7 @@ static void list_other_events(const struct result *result, struct tl_text *line)
 		tl_text_format(line, " and %zu more", others - MAX_OTHER_EVENTS);
 }
 
-static void print_notes(const struct options *options, const struct tl_hotspots *answer,
-			struct tl_text *line)
+static void print_notes(const struct options *options, const struct tl_hotspots *answer)
 {
 	const struct renderer *renderer = options->renderer;
 	print_rows_left(renderer, tl_table_rows(&answer->table), answer->groups);
@@ -60,14 +60,17 @@ static void print_notes(const struct options *options, const struct tl_hotspots 
 		renderer->paragraph(
 			"Some names are unverified: the trace has no build id for their modules.");
 	double unnamed = 100.0 * (double)answer->unnamed_samples / (double)answer->samples;
-	if (unnamed >= UNNAMED_PERCENT_WORTH_A_HINT) {
-		tl_text_clear(line);
-		tl_text_format(line,
-			       "%.0f%% of the samples have no function name. Try --by module, or "
-			       "give the recorded binaries with --symbols.",
-			       unnamed);
-		renderer->paragraph(tl_text_string(line));
-	}
+	if (unnamed >= UNNAMED_PERCENT_WORTH_A_HINT &&
+	    tl_table_cell(&answer->table, 0, "function").type == TL_TEXT)
+		say(renderer->paragraph,
+		    "%.0f%% of the samples have no function name. Try --by module, or give the "
+		    "recorded binaries with --symbols.",
+		    unnamed);
+	else if (unnamed >= UNNAMED_PERCENT_WORTH_A_HINT)
+		say(renderer->paragraph,
+		    "%.0f%% of the samples have no source line. Give binaries built with -g, or "
+		    "their debug files, with --symbols.",
+		    unnamed);
 }
 
 static struct tl_error *print_for_people(const struct options *options, const struct result *result,
@@ -97,7 +100,7 @@ static struct tl_error *print_for_people(const struct options *options, const st
 		return NULL;
 	}
 	TL_TRY(renderer->table(&answer->table, false));
-	print_notes(options, answer, line);
+	print_notes(options, answer);
 	return tl_text_check(line);
 }
 
@@ -105,19 +108,14 @@ static struct tl_error *answer(const struct options *options, const struct input
 			       void *context)
 {
 	struct result *result = context;
-	TL_TRY(pose_question(options, input, &result->question));
-	TL_TRY(tl_require_samples(result->question.trace));
-	TL_TRY(tl_choose_event(result->question.trace, options->event, &result->event));
+	TL_TRY(pose_event_question(options, input, &result->question, &result->event));
 	TL_TRY(tl_hotspots(&result->question, result->event, options->inclusive, &result->answer));
 	progress_bar_clear();
-	if (options->inclusive && tl_trace_property(result->question.trace, "stacks.dumps"))
-		print_warning("tracelite does not unwind DWARF stacks, so callers in user mode are "
-			      "not counted; record with `perf record -g`");
-	else if (options->inclusive && result->answer.samples && !result->answer.has_callers)
-		print_warning("these samples have no call stacks, so their callers are not "
-			      "counted; record with `perf record -g`");
+	if (options->inclusive)
+		warn_of_stacks(result->answer.samples, result->answer.has_callers,
+			       result->answer.cut_samples);
 	if (!options->renderer) {
-		print_json(input, result);
+		print_json(options, input, result);
 		return NULL;
 	}
 	struct tl_text line = { 0 };
@@ -126,15 +124,56 @@ static struct tl_error *answer(const struct options *options, const struct input
 	return err;
 }
 
+static struct tl_error *print_all_events(const struct options *options, const struct input *input,
+					 const struct result *result,
+					 const struct tl_all_events *all)
+{
+	const struct renderer *renderer = options->renderer;
+	if (renderer) {
+		say(renderer->heading, "Shares of each event, ranked by %s: %s samples in all",
+		    result->event->name, tl_grouped(all->samples).text);
+		TL_TRY(renderer->table(&all->table, false));
+		print_rows_left(renderer, tl_table_rows(&all->table), all->groups);
+		return NULL;
+	}
+	struct json json = { 0 };
+	json_begin_answer(&json, input, result->question.trace, NULL);
+	json_value(&json, "event", tl_string("all"));
+	json_value(&json, "ranked_by", tl_string(result->event->name));
+	json_value(&json, "samples", tl_integer(all->samples));
+	json_table(&json, "rows", &all->table);
+	json_close(&json, '}');
+	return NULL;
+}
+
+static struct tl_error *answer_all_events(const struct options *options, const struct input *input,
+					  void *context)
+{
+	struct result *result = context;
+	struct options by_default = *options;
+	struct tl_all_events all;
+	by_default.event = NULL;
+	TL_TRY(pose_event_question(&by_default, input, &result->question, &result->event));
+	result->question.filter = &options->filter;
+	struct tl_error *err = tl_all_events(&result->question, result->event, &all);
+	progress_bar_clear();
+	err = err ? err : print_all_events(options, input, result, &all);
+	tl_table_free(&all.table);
+	return err;
+}
+
 static struct tl_error *run(const struct options *options)
 {
 	struct result result = { 0 };
-	TL_TRY(parse_keys(options, NULL, &result.question.keys, NULL));
-	if (!options->by.count)
-		result.question.keys = (struct tl_keys){ { TL_KEY_FUNCTION }, 1 };
+	bool all_events = options->event && strcmp(options->event, "all") == 0;
+	TL_TRY(parse_keys_or(options, TL_KEY_FUNCTION, &result.question.keys));
+	if (all_events && options->inclusive)
+		return tl_error_new(TL_E_USAGE,
+				    "--inclusive is for one event at a time, not for --event all");
 	unsigned detail = tl_keys_detail(&result.question.keys) |
 			  (options->inclusive ? TL_DETAIL_CALLERS : 0U);
-	struct tl_error *err = with_input(options, detail, answer, &result);
+	struct tl_error *err =
+		with_input(options, detail, all_events ? answer_all_events : answer, &result);
 	tl_table_free(&result.answer.table);
 	return err;
 }
@@ -144,9 +183,10 @@ const struct command hotspots_command = {
 	.operands = "INPUT",
 	.min_operands = 1,
 	.max_operands = 1,
-	.option_sets = OPTIONS_QUESTION | OPTIONS_EVENT | OPTIONS_HOTSPOTS,
+	.option_sets = OPTIONS_QUESTION | OPTIONS_EVENT | OPTIONS_HOTSPOTS | OPTIONS_INLINE,
 	.summary = "where the time went",
-	.description = "Ranks functions, modules or threads by their share of one event.",
+	.description = "Ranks functions, modules or threads by their share of one event. With "
+		       "--event all, each event gets a column, beside IPC and miss rates.",
 	.examples = "  tracelite hotspots perf.data\n"
 		    "  tracelite hotspots perf.data --inclusive --comm nginx\n"
 		    "  tracelite hotspots perf.data --by process,module --time 2-5\n"

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/messages.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 #include "formats/store/merge.h"
 #include "formats/store/store.h"
@@ -21,20 +22,12 @@ struct job {
 
 static struct tl_error *check_usage(const struct options *options)
 {
-	if (!options->output || strcmp(options->output, "-") == 0)
-		return tl_error_new(TL_E_USAGE, "name the file to write with -o STORE");
+
 	if (options->append && options->force)
 		return tl_error_new(
 			TL_E_USAGE,
 			"--append keeps the store and --force replaces it; give one of them");
-	struct stat output, input;
-	for (size_t i = 0; i < options->operands.count && stat(options->output, &output) == 0; i++)
-		if (stat(options->operands.items[i], &input) == 0 &&
-		    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-			return tl_error_new(TL_E_OS,
-					    "%s is also an input, and inputs are never changed",
-					    options->output);
-	return NULL;
+	return check_output(options, "STORE");
 }
 
 static struct tl_error *create(struct job *job)

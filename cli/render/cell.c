@@ -40,6 +40,10 @@ void add_readable_value(struct tl_text *text, const struct tl_value *value,
 		tl_text_add(text, tl_grouped(value->integer).text);
 	else if (value->type == TL_REAL && (kind == TL_COLUMN_PERCENT || kind == TL_COLUMN_SHARE))
 		tl_text_format(text, "%.1f%%", value->real);
+	else if (value->type == TL_REAL && kind == TL_COLUMN_CHANGE)
+		tl_text_format(text, "%+.1f", value->real);
+	else if (value->type == TL_REAL && kind == TL_COLUMN_SECONDS)
+		tl_text_format(text, "%.3f s", value->real);
 	else if (value->type == TL_REAL && kind == TL_COLUMN_RATIO)
 		tl_text_format(text, "%.2f", value->real);
 	else
@@ -50,7 +54,7 @@ bool column_is_numeric(const struct tl_table *table, size_t column)
 {
 	for (size_t row = 0; row < tl_table_rows(table); row++) {
 		enum tl_type type = tl_table_row(table, row)[column].type;
-		if (type != TL_NULL)
+		if (type != TL_NULL && !(type == TL_TEXT && !tl_table_row(table, row)[column].size))
 			return type == TL_INTEGER || type == TL_REAL;
 	}
 	return table->columns.items[column].kind > TL_COLUMN_NAME;

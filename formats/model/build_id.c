@@ -1,5 +1,7 @@
 #include "formats/model/build_id.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct tl_build_id tl_build_id_from(const void *bytes, size_t size)
@@ -27,4 +29,15 @@ struct tl_build_id_text tl_build_id_hex(const struct tl_build_id *id)
 		hex.text[2 * i + 1] = digits[id->bytes[i] & 15];
 	}
 	return hex;
+}
+
+struct tl_build_id tl_build_id_parse(const char *text)
+{
+	struct tl_build_id id = { 0 };
+	for (; text && id.size < TL_BUILD_ID_MAX && isxdigit((unsigned char)text[0]) &&
+	       isxdigit((unsigned char)text[1]);
+	     text += 2)
+		id.bytes[id.size++] =
+			(unsigned char)strtoul((const char[]){ text[0], text[1], 0 }, NULL, 16);
+	return id;
 }

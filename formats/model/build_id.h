@@ -17,6 +17,8 @@ struct tl_build_id_text {
 };
 
 struct tl_build_id tl_build_id_from(const void *bytes, size_t size);
+/* From the hex digits at the start of `text`, which may be NULL. */
+struct tl_build_id tl_build_id_parse(const char *text);
 /* Old recorders pad a short id with zeros, so sizes are not compared. Unknown ids never match. */
 bool tl_build_id_matches(const struct tl_build_id *a, const struct tl_build_id *b);
 struct tl_build_id_text tl_build_id_hex(const struct tl_build_id *id);

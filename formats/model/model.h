@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/names.h"
 #include "formats/model/access.h"
 
 #include <stdbool.h>
@@ -76,9 +77,25 @@ enum tl_symbols {
 	TL_SYMBOLS_UNVERIFIED, /* no build id was recorded, but there is other evidence */
 	TL_SYMBOLS_MISMATCH,
 	TL_SYMBOLS_MISSING,
+	TL_SYMBOLS_COUNT
 };
 
 const char *tl_symbols_name(enum tl_symbols symbols);
+/* An unknown name stands for missing. */
+enum tl_symbols tl_symbols_named(const char *name);
+
+/* What a module's offsets count from. The numbers are stored. */
+enum tl_binary_kind {
+	TL_BINARY_ANONYMOUS, /* no file backs it, so its addresses mean something in one process
+				only */
+	TL_BINARY_FILE,
+	TL_BINARY_CODE_ONLY, /* a file whose offsets count from the start of its mapped code */
+	TL_BINARY_OPAQUE,    /* its offsets cannot be matched to any file */
+	TL_BINARY_KERNEL,    /* offsets count from the anchor symbol */
+	TL_BINARY_KERNEL_MODULE,
+	TL_BINARY_GENERATED, /* one function of the binary's name, such as a BPF program */
+	TL_BINARY_KIND_COUNT
+};
 
 struct tl_module {
 	uint32_t id;
@@ -87,7 +104,14 @@ struct tl_module {
 	const char *anchor;   /* of a kernel image: the symbol at offset 0 */
 	enum tl_symbols symbols;
 	const char *symbol_file;
+	enum tl_binary_kind kind;
+	bool guest;
+	uint64_t address,
+		size; /* where offset 0 lay and how much was mapped, if the kind needs it */
 };
+
+/* Replaces the module's borrowed strings by copies in `strings`. */
+struct tl_error *tl_module_keep(struct tl_module *module, struct tl_names *strings);
 
 struct tl_mapping {
 	int32_t pid; /* TL_NO_PID for the kernel's */
@@ -97,6 +121,7 @@ struct tl_mapping {
 	bool shared;
 };
 
+/* One that exists only inlined into others has no offset and no size. */
 struct tl_function {
 	uint32_t id, module;
 	const char *name;
@@ -104,17 +129,66 @@ struct tl_function {
 	uint64_t offset, size;
 };
 
+/* A line of source. Inside an inlined function, it leads on to the line that called that. */
+struct tl_line {
+	uint32_t id;
+	uint32_t inlined, caller; /* a function and an earlier line; both or neither */
+	uint32_t number;
+	const char *file;
+};
+
+#define TL_MAX_INLINE_DEPTH 64
+
 /* A module and file offset; for code that no file backs, a process and address. */
 struct tl_location {
-	uint32_t id, module, function;
+	uint32_t id, module, function, line;
 	int32_t pid;
 	uint64_t offset;
+};
+
+/* Why the outer callers of a stack are missing. The numbers are stored. */
+enum tl_cut {
+	TL_CUT_NONE,
+	TL_CUT_DEPTH,  /* the recorder kept no more of it */
+	TL_CUT_BINARY, /* unwinding needs a binary that is missing */
+	TL_CUT_RULES,  /* the code has no usable unwind information */
+	TL_CUT_COUNT
 };
 
 /* A node of the call tree. */
 struct tl_stack {
 	uint32_t id, parent, location;
+	enum tl_cut cut; /* of a root */
 };
+
+/* Either where the code of a line begins, or the name of a function that is called. */
+struct tl_mark {
+	uint64_t address;
+	uint32_t line;	    /* 0 where the code has none */
+	const char *text;   /* of the line */
+	const char *target; /* NULL for a line */
+};
+
+/* All that it takes to show a function's instructions without its binary. */
+struct tl_listing {
+	uint32_t function;
+	uint32_t machine; /* as ELF numbers them */
+	uint64_t address; /* of the first byte, as linked */
+	const unsigned char *code;
+	size_t size;
+	const struct tl_mark *marks;
+	size_t mark_count;
+};
+
+#define TL_MAX_LISTING (1 << 20)
+
+/* What the unwinder needs to finish a stack once the binary is there. */
+struct tl_dump {
+	const unsigned char *bytes;
+	size_t size;
+};
+
+#define TL_MAX_DUMP (1 << 18)
 
 struct tl_sample {
 	int64_t time; /* nanoseconds from the trace's start */
@@ -123,6 +197,7 @@ struct tl_sample {
 	int16_t cpu;
 	uint8_t mode;
 	const struct tl_access *access; /* NULL unless it is a memory sample */
+	const struct tl_dump *dump;	/* NULL unless its stack is cut for lack of a binary */
 };
 
 enum tl_evidence_kind {
@@ -141,6 +216,8 @@ enum tl_evidence_kind {
 };
 
 const char *tl_evidence_name(enum tl_evidence_kind kind);
+/* An unknown name stands for a note. */
+enum tl_evidence_kind tl_evidence_named(const char *name);
 
 static inline bool tl_evidence_is_damage(enum tl_evidence_kind kind)
 {

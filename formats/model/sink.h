@@ -2,9 +2,9 @@
  * Where every importer sends what it reads.
  *
  * Each kind of thing is sent once, in the order of its ids. A stack is sent before anything uses
- * it. Locations and functions may follow their first use, up to the next flush, so that names can
- * be looked up in bulk; modules may follow up to the end of the trace. After a flush no earlier
- * stack or location is used again, so both sides can forget them.
+ * it. Locations, lines, functions and modules may follow their first use, up to the next flush,
+ * so that names can be looked up in bulk. A module may be sent again, once more is known of it.
+ * After a flush no earlier stack or location is used again, so both sides can forget them.
  */
 #pragma once
 
@@ -21,11 +21,15 @@ enum tl_detail {
 	TL_DETAIL_LOGS = 1 << 5,
 	TL_DETAIL_ACCESSES = 1 << 6, /* each memory sample by itself */
 	TL_DETAIL_DATA = 1 << 7,     /* the addresses of those, and what lies there */
+	TL_DETAIL_LINES = 1 << 8,    /* with inlined functions */
+	TL_DETAIL_LISTINGS = 1 << 9,
+	TL_DETAIL_DUMPS = 1 << 10,
 	TL_DETAIL_ALL = 0xffff,
 };
 
 struct tl_sink {
 	unsigned detail;
+	bool wants_flush; /* it holds samples back until their names have come, and is full */
 
 	struct tl_error *(*begin_trace)(struct tl_sink *sink, const char *name, const char *format);
 	struct tl_error *(*property)(struct tl_sink *sink, const char *key, const char *value);
@@ -34,6 +38,9 @@ struct tl_sink {
 	struct tl_error *(*module)(struct tl_sink *sink, const struct tl_module *module);
 	struct tl_error *(*mapping)(struct tl_sink *sink, const struct tl_mapping *mapping);
 	struct tl_error *(*function)(struct tl_sink *sink, const struct tl_function *function);
+	struct tl_error *(*line)(struct tl_sink *sink, const struct tl_line *line);
+	/* After its function and lines. */
+	struct tl_error *(*listing)(struct tl_sink *sink, const struct tl_listing *listing);
 	struct tl_error *(*location)(struct tl_sink *sink, const struct tl_location *location);
 	struct tl_error *(*stack)(struct tl_sink *sink, const struct tl_stack *stack);
 	/* An event's periods must add up to less than 2^63. */

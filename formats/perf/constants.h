@@ -93,6 +93,7 @@ enum {
 
 /* Bits of `branch_sample_type`. */
 enum {
+	TL_PERF_BRANCH_CALL_STACK = 1 << 11,
 	TL_PERF_BRANCH_HW_INDEX = 1 << 17,
 	TL_PERF_BRANCH_COUNTERS = 1 << 19,
 };

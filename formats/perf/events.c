@@ -48,6 +48,11 @@ static struct tl_perf_layout layout_of(uint64_t fields)
 	return layout;
 }
 
+/* Of kernel.perf_event_max_stack, which applies where the event sets no limit. */
+enum {
+	DEFAULT_MAX_STACK = 127
+};
+
 bool tl_perf_attr_decode(struct tl_cursor bytes, struct tl_perf_attr *attr)
 {
 	uint32_t stated_size = tl_peek_u32(bytes, 4);
@@ -66,6 +71,7 @@ bool tl_perf_attr_decode(struct tl_cursor bytes, struct tl_perf_attr *attr)
 		.branch_type = tl_peek_u64(bytes, 72),
 		.user_registers = tl_peek_u64(bytes, 80),
 		.interrupt_registers = tl_peek_u64(bytes, 96),
+		.max_stack = tl_peek_u16(bytes, 108) ? tl_peek_u16(bytes, 108) : DEFAULT_MAX_STACK,
 		.inherit = flag_field(bytes, FLAG_INHERIT, 1),
 		.exclude_user = flag_field(bytes, FLAG_EXCLUDE_USER, 1),
 		.exclude_kernel = flag_field(bytes, FLAG_EXCLUDE_KERNEL, 1),

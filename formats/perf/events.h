@@ -27,8 +27,9 @@ struct tl_perf_attr {
 	bool inherit, exclude_user, exclude_kernel, exclude_hypervisor, by_frequency, sample_id_all;
 	struct tl_perf_layout layout;
 	unsigned precise;
-	int clock;	  /* -1 for perf's own */
-	const char *name; /* as recorded, or NULL */
+	unsigned max_stack; /* the addresses in a call chain at most */
+	int clock;	    /* -1 for perf's own */
+	const char *name;   /* as recorded, or NULL */
 };
 
 struct tl_perf_id {

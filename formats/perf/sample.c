@@ -3,7 +3,8 @@
 #include "formats/model/model.h"
 
 enum {
-	BRANCH_ENTRY = 24
+	BRANCH_ENTRY = 24,
+	ABI_64 = 2
 };
 
 #define INLINE static inline __attribute__((always_inline))
@@ -29,10 +30,11 @@ INLINE struct tl_cursor take_totals(struct tl_cursor *c, uint64_t format)
 	return tl_cursor_take(&start, c->overrun ? 0 : start.left - c->left);
 }
 
-INLINE void skip_registers(struct tl_cursor *c, uint64_t mask)
+INLINE const unsigned char *take_registers(struct tl_cursor *c, uint64_t mask)
 {
-	if (tl_cursor_u64(c)) /* the ABI, which is 0 where there was no such context */
-		tl_cursor_skip_array(c, words_for(mask), 8);
+	uint64_t abi = tl_cursor_u64(c); /* 0 where there was no such context */
+	const unsigned char *registers = abi ? tl_cursor_skip_array(c, words_for(mask), 8) : NULL;
+	return abi == ABI_64 ? registers : NULL;
 }
 
 /* The fields after the call chain. Their order is not that of their bits. */
@@ -45,15 +47,16 @@ INLINE struct tl_cursor decode_tail(struct tl_cursor c, struct tl_perf_sample *s
 	if (fields & TL_PERF_HAS_BRANCH_STACK) {
 		uint64_t branches = tl_cursor_u64(&c);
 		optional(&c, attr->branch_type & TL_PERF_BRANCH_HW_INDEX);
+		sample->branches =
+			tl_cursor_take(&c, TL_MIN(branches, (uint64_t)UINT32_MAX) * BRANCH_ENTRY);
 		tl_cursor_skip_array(&c, branches,
-				     BRANCH_ENTRY +
-					     (attr->branch_type & TL_PERF_BRANCH_COUNTERS ? 8 : 0));
+				     attr->branch_type & TL_PERF_BRANCH_COUNTERS ? 8 : 0);
 	}
-	if (fields & TL_PERF_HAS_REGS_USER)
-		skip_registers(&c, attr->user_registers);
+	sample->registers =
+		fields & TL_PERF_HAS_REGS_USER ? take_registers(&c, attr->user_registers) : NULL;
 	if (fields & TL_PERF_HAS_STACK_USER) {
 		sample->dump_size = tl_cursor_u64(&c);
-		tl_cursor_skip(&c, sample->dump_size);
+		sample->dump = tl_cursor_skip(&c, sample->dump_size);
 		sample->dump_filled = optional(&c, sample->dump_size);
 	}
 	sample->weight = optional(&c, fields & (TL_PERF_HAS_WEIGHT | TL_PERF_HAS_WEIGHT_STRUCT));
@@ -62,7 +65,7 @@ INLINE struct tl_cursor decode_tail(struct tl_cursor c, struct tl_perf_sample *s
 	sample->data_source = optional(&c, fields & TL_PERF_HAS_DATA_SRC);
 	optional(&c, fields & TL_PERF_HAS_TRANSACTION);
 	if (fields & TL_PERF_HAS_REGS_INTR)
-		skip_registers(&c, attr->interrupt_registers);
+		take_registers(&c, attr->interrupt_registers);
 	sample->physical_address = optional(&c, fields & TL_PERF_HAS_PHYS_ADDR);
 	optional(&c, fields & TL_PERF_HAS_CGROUP);
 	optional(&c, fields & TL_PERF_HAS_DATA_PAGE_SIZE);
@@ -114,7 +117,7 @@ INLINE enum tl_perf_decoded decode(const struct tl_perf_events *events, struct t
 		return TL_PERF_NO_SAMPLE;
 	struct tl_cursor c = tl_cursor_at(record, sample->attr->layout.end);
 	uint64_t fields = sample->attr->sample_type;
-	sample->totals.left = sample->chain_length = 0;
+	sample->totals.left = sample->branches.left = sample->chain_length = 0;
 	sample->dump_size = sample->weight = sample->data_source = sample->physical_address = 0;
 	if (fields & TL_PERF_HAS_READ)
 		sample->totals = take_totals(&c, sample->attr->read_format);

@@ -100,11 +100,8 @@ static struct tl_error *copy_tables(struct merge *merge)
 				merge->rows_total);
 }
 
-struct tl_error *tl_store_merge(sqlite3 *into, sqlite3 *from, struct tl_progress *progress)
+static struct tl_error *end_transaction(sqlite3 *into, struct tl_error *err)
 {
-	struct merge merge = { .into = into, .from = from, .progress = progress };
-	TL_TRY(tl_sql_run(into, "BEGIN IMMEDIATE"));
-	struct tl_error *err = copy_tables(&merge);
 	if (!err)
 		err = tl_sql_run(into, "COMMIT");
 	if (err) {
@@ -114,4 +111,27 @@ struct tl_error *tl_store_merge(sqlite3 *into, sqlite3 *from, struct tl_progress
 		sqlite3_exec(into, "PRAGMA user_version", NULL, NULL, NULL);
 	}
 	return err;
+}
+
+struct tl_error *tl_store_merge(sqlite3 *into, sqlite3 *from, struct tl_progress *progress)
+{
+	TL_TRY(tl_store_begin_rewrite(into));
+	return end_transaction(into, copy_tables(&(struct merge){ into, from, progress }));
+}
+
+struct tl_error *tl_store_begin_rewrite(sqlite3 *store)
+{
+	return tl_sql_run(store, "BEGIN IMMEDIATE");
+}
+
+struct tl_error *tl_store_rewrite(sqlite3 *store, sqlite3 *from, struct tl_progress *progress)
+{
+	struct tl_error *err = NULL;
+	for (enum tl_store_table table = 0; table < TL_TABLE_COUNT && !err; table++) {
+		char sql[64];
+		snprintf(sql, sizeof sql, "DELETE FROM %s", tl_schema_table_name(table));
+		err = tl_sql_run(store, sql);
+	}
+	return end_transaction(store,
+			       err ? err : copy_tables(&(struct merge){ store, from, progress }));
 }

@@ -59,7 +59,11 @@ static const struct object objects[] = {
 		"  build_id TEXT,\n"
 		"  anchor TEXT,\n"
 		"  symbols TEXT NOT NULL,\n"
-		"  symbol_file TEXT\n"),
+		"  symbol_file TEXT,\n"
+		"  kind INTEGER NOT NULL,\n"
+		"  guest INTEGER NOT NULL,\n"
+		"  address INTEGER NOT NULL,\n"
+		"  size INTEGER NOT NULL\n"),
 	[TL_TABLE_MAPPING] = TABLE("mapping",
 		"  module_id INTEGER NOT NULL REFERENCES module,\n"
 		"  pid INTEGER,\n"
@@ -75,14 +79,34 @@ static const struct object objects[] = {
 		"  symbol TEXT,\n"
 		"  offset INTEGER NOT NULL,\n"
 		"  size INTEGER NOT NULL\n"),
+	[TL_TABLE_SOURCE] = TABLE("source", OF_TRACE
+		"  path TEXT NOT NULL\n"),
+	[TL_TABLE_LINE] = TABLE("line",
+		"  source_id INTEGER REFERENCES source,\n"
+		"  number INTEGER,\n"
+		"  inlined_id INTEGER REFERENCES function,\n"
+		"  caller_id INTEGER REFERENCES line\n"),
+	[TL_TABLE_LISTING] = TABLE("listing",
+		"  function_id INTEGER NOT NULL REFERENCES function,\n"
+		"  machine INTEGER NOT NULL,\n"
+		"  address INTEGER NOT NULL,\n"
+		"  code BLOB NOT NULL,\n"
+		RANGE("mark") "\n"),
+	[TL_TABLE_MARK] = TABLE("mark",
+		"  address INTEGER NOT NULL,\n"
+		"  line_id INTEGER REFERENCES line,\n"
+		"  text TEXT,\n"
+		"  target TEXT\n"),
 	[TL_TABLE_LOCATION] = TABLE("location",
 		"  module_id INTEGER NOT NULL REFERENCES module,\n"
 		"  offset INTEGER NOT NULL,\n"
 		"  pid INTEGER,\n"
-		"  function_id INTEGER REFERENCES function\n"),
+		"  function_id INTEGER REFERENCES function,\n"
+		"  line_id INTEGER REFERENCES line\n"),
 	[TL_TABLE_STACK] = TABLE("stack",
 		"  parent_id INTEGER REFERENCES stack,\n"
-		"  location_id INTEGER NOT NULL REFERENCES location\n"),
+		"  location_id INTEGER NOT NULL REFERENCES location,\n"
+		"  cut INTEGER\n"),
 	[TL_TABLE_SAMPLE] = TABLE("sample",
 		"  event_id INTEGER NOT NULL REFERENCES event,\n"
 		"  thread_id INTEGER REFERENCES thread,\n"
@@ -105,6 +129,9 @@ static const struct object objects[] = {
 		"  module_id INTEGER NOT NULL REFERENCES module,\n"
 		"  offset INTEGER,\n"
 		"  location_id INTEGER REFERENCES location\n"),
+	[TL_TABLE_DUMP] = TABLE("dump",
+		"  sample_id INTEGER NOT NULL REFERENCES sample,\n"
+		"  zstd BLOB NOT NULL\n"),
 	[TL_TABLE_STACK_TOTAL] = TABLE("stack_total",
 		"  event_id INTEGER NOT NULL REFERENCES event,\n"
 		"  thread_id INTEGER REFERENCES thread,\n"
@@ -123,7 +150,8 @@ static const struct object objects[] = {
 		RANGE("sample") ",\n"
 		RANGE("stack_total") ",\n"
 		RANGE("leaf_total") ",\n"
-		RANGE("access") "\n"),
+		RANGE("access") ",\n"
+		RANGE("line") ",\n" RANGE("listing") ",\n" RANGE("dump") "\n"),
 	[TL_TABLE_COUNTER] = TABLE("counter",
 		"  event_id INTEGER NOT NULL REFERENCES event,\n"
 		"  time INTEGER,\n"
@@ -176,16 +204,20 @@ static const struct object objects[] = {
 		"SELECT l.id,\n"
 		"  coalesce(f.name, CASE WHEN m.path IS NULL THEN printf('0x%x', l.offset)\n"
 		"    ELSE printf('%s+0x%x', m.name, l.offset) END) AS function,\n"
-		"  m.name AS module, printf('0x%x', l.offset) AS address\n"
+		"  m.name AS module, printf('0x%x', l.offset) AS address,\n"
+		"  o.path AS file, n.number AS line, i.name AS inlined\n"
 		"FROM location l JOIN module m ON m.id = l.module_id\n"
-		"  LEFT JOIN function f ON f.id = l.function_id"),
+		"  LEFT JOIN function f ON f.id = l.function_id LEFT JOIN line n ON n.id = l.line_id\n"
+		"  LEFT JOIN source o ON o.id = n.source_id LEFT JOIN function i ON i.id = n.inlined_id"),
 	VIEW("frames",
-		"SELECT s.id AS stack, s.parent_id AS caller, l.function, l.module, l.address\n"
+		"SELECT s.id AS stack, s.parent_id AS caller, l.function, l.module, l.address,\n"
+		"  l.file, l.line, l.inlined,\n"
+		"  CASE s.cut WHEN 1 THEN 'depth' WHEN 2 THEN 'binary' WHEN 3 THEN 'rules' END AS cut\n"
 		"FROM stack s JOIN locations l ON l.id = s.location_id"),
 	VIEW("samples",
 		"SELECT s.id, t.name AS trace, e.name AS event, s.time / 1e9 AS time, h.pid, h.tid,\n"
 		"  h.name AS comm, s.cpu, " MODE_NAME("s.mode") " AS mode,\n"
-		"  f.function, f.module, f.address, s.period, f.stack\n"
+		"  f.function, f.module, f.address, s.period, f.stack, f.file, f.line\n"
 		"FROM sample s JOIN event e ON e.id = s.event_id JOIN trace t ON t.id = e.trace_id\n"
 		"  JOIN frames f ON f.stack = s.stack_id LEFT JOIN thread h ON h.id = s.thread_id"),
 	VIEW("accesses",

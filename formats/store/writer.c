@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "base/vec.h"
 #include "formats/store/bulk.h"
+#include "formats/store/chunk.h"
 
 #include <inttypes.h>
 #include <zstd.h>
@@ -37,12 +38,16 @@ struct writer {
 	const char *file_name;
 	struct tl_bulk *bulk;
 	struct tl_names trace_names;
+	ZSTD_CCtx *compressor;
+	TL_VEC(char) packed;
 
-	/* The open trace. Its row and those of its events wait for their totals. */
+	/* The open trace. Its row and those of its events and modules wait for its end. */
 	bool in_trace, complete;
 	const char *name, *format;
 	struct tl_arena strings;
 	TL_VEC(struct event_total) events;
+	TL_VEC(struct tl_module) modules;
+	struct tl_names module_strings, sources;
 	int64_t before_trace[TL_TABLE_COUNT]; /* row counts, which turn its ids into the store's */
 
 	/* The open chunk. */
@@ -144,10 +149,24 @@ static struct tl_error *add_thread(struct tl_sink *sink, const struct tl_thread 
 static struct tl_error *add_module(struct tl_sink *sink, const struct tl_module *module)
 {
 	struct writer *writer = writer_of(sink);
-	return ADD_ROW(writer, TL_TABLE_MODULE, trace_id(writer), tl_string(module->name),
-		       tl_string(module->path), tl_string(module->build_id),
-		       tl_string(module->anchor), tl_string(tl_symbols_name(module->symbols)),
-		       tl_string(module->symbol_file));
+	if (module->id > writer->modules.count)
+		TL_TRY(tl_vec_resize(&writer->modules, module->id));
+	writer->modules.items[module->id - 1] = *module;
+	return tl_module_keep(&writer->modules.items[module->id - 1], &writer->module_strings);
+}
+
+static struct tl_error *write_modules(struct writer *writer)
+{
+	for (size_t i = 0; i < writer->modules.count; i++) {
+		const struct tl_module *module = &writer->modules.items[i];
+		TL_TRY(ADD_ROW(
+			writer, TL_TABLE_MODULE, trace_id(writer), tl_string(module->name),
+			tl_string(module->path), tl_string(module->build_id),
+			tl_string(module->anchor), tl_string(tl_symbols_name(module->symbols)),
+			tl_string(module->symbol_file), tl_integer(module->kind),
+			tl_boolean(module->guest), bits(module->address), bits(module->size)));
+	}
+	return NULL;
 }
 
 static struct tl_error *add_mapping(struct tl_sink *sink, const struct tl_mapping *mapping)
@@ -169,13 +188,45 @@ static struct tl_error *add_function(struct tl_sink *sink, const struct tl_funct
 		       bits(function->offset), bits(function->size));
 }
 
+static struct tl_error *add_line(struct tl_sink *sink, const struct tl_line *line)
+{
+	struct writer *writer = writer_of(sink);
+	uint32_t known = writer->sources.map.count, source;
+	TL_TRY(tl_names_intern(&writer->sources, line->file, &source));
+	if (source > known)
+		TL_TRY(ADD_ROW(writer, TL_TABLE_SOURCE, trace_id(writer), tl_string(line->file)));
+	return ADD_ROW(writer, TL_TABLE_LINE, reference(writer, TL_TABLE_SOURCE, source),
+		       unless_zero(line->number),
+		       reference(writer, TL_TABLE_FUNCTION, line->inlined),
+		       reference(writer, TL_TABLE_LINE, line->caller));
+}
+
+static struct tl_error *add_listing(struct tl_sink *sink, const struct tl_listing *listing)
+{
+	struct writer *writer = writer_of(sink);
+	int64_t before = tl_bulk_count(writer->bulk, TL_TABLE_MARK);
+	for (size_t i = 0; i < listing->mark_count; i++) {
+		const struct tl_mark *mark = &listing->marks[i];
+		TL_TRY(ADD_ROW(writer, TL_TABLE_MARK, bits(mark->address),
+			       reference(writer, TL_TABLE_LINE, mark->line), tl_string(mark->text),
+			       tl_string(mark->target)));
+	}
+	return ADD_ROW(writer, TL_TABLE_LISTING,
+		       reference(writer, TL_TABLE_FUNCTION, listing->function),
+		       tl_integer(listing->machine), bits(listing->address),
+		       tl_blob(listing->code, listing->size),
+		       tl_integer_if(listing->mark_count, before + 1),
+		       tl_integer_if(listing->mark_count, before + (int64_t)listing->mark_count));
+}
+
 static struct tl_error *add_location(struct tl_sink *sink, const struct tl_location *location)
 {
 	struct writer *writer = writer_of(sink);
 	return ADD_ROW(writer, TL_TABLE_LOCATION,
 		       reference(writer, TL_TABLE_MODULE, location->module), bits(location->offset),
 		       unless_negative(location->pid),
-		       reference(writer, TL_TABLE_FUNCTION, location->function));
+		       reference(writer, TL_TABLE_FUNCTION, location->function),
+		       reference(writer, TL_TABLE_LINE, location->line));
 }
 
 /* Without these details every question is answered from the leaf totals. */
@@ -192,7 +243,8 @@ static struct tl_error *add_stack(struct tl_sink *sink, const struct tl_stack *s
 	if (!keeps_stacks(writer))
 		return NULL;
 	return ADD_ROW(writer, TL_TABLE_STACK, reference(writer, TL_TABLE_STACK, stack->parent),
-		       reference(writer, TL_TABLE_LOCATION, stack->location));
+		       reference(writer, TL_TABLE_LOCATION, stack->location),
+		       unless_zero(stack->cut));
 }
 
 static struct tl_error *write_totals(struct writer *writer)
@@ -233,6 +285,27 @@ static struct tl_error *write_totals(struct writer *writer)
 	return NULL;
 }
 
+/* The blob lives until the next call. */
+static struct tl_error *compress(struct writer *writer, const void *bytes, size_t size,
+				 struct tl_value *blob)
+{
+	if (!writer->compressor && !(writer->compressor = ZSTD_createCCtx()))
+		return tl_error_nomem();
+	TL_TRY(tl_vec_reserve(&writer->packed, ZSTD_compressBound(size)));
+	size = ZSTD_compressCCtx(writer->compressor, writer->packed.items, writer->packed.capacity,
+				 bytes, size, 1);
+	*blob = tl_blob(writer->packed.items, size);
+	return ZSTD_isError(size) ? tl_error_nomem() : NULL;
+}
+
+static struct tl_error *write_dump(struct writer *writer, const struct tl_dump *dump)
+{
+	struct tl_value blob;
+	TL_TRY(compress(writer, dump->bytes, dump->size, &blob));
+	return ADD_ROW(writer, TL_TABLE_DUMP,
+		       tl_integer(tl_bulk_count(writer->bulk, TL_TABLE_SAMPLE)), blob);
+}
+
 static struct tl_error *write_sample(struct writer *writer, const struct tl_sample *sample)
 {
 	const struct tl_access *access = sample->access;
@@ -244,6 +317,8 @@ static struct tl_error *write_sample(struct writer *writer, const struct tl_samp
 		TL_TRY(ADD_ROW(writer, TL_TABLE_SAMPLE, event, thread, tl_integer(sample->mode),
 			       stack, unless_negative(sample->time), unless_negative(sample->cpu),
 			       bits(sample->period)));
+	if (has_row && sample->dump)
+		TL_TRY(write_dump(writer, sample->dump));
 	if (!access)
 		return NULL;
 	return ADD_ROW(writer, TL_TABLE_ACCESS,
@@ -308,17 +383,10 @@ static struct tl_error *add_counter(struct tl_sink *sink, const struct tl_counte
 static struct tl_error *add_log(struct tl_sink *sink, const struct tl_log_part *part)
 {
 	struct writer *writer = writer_of(sink);
-	size_t room = ZSTD_compressBound(part->size);
-	char *packed = malloc(room);
-	size_t size = packed ? ZSTD_compress(packed, room, part->bytes, part->size, 1) : 0;
-	struct tl_value blob = { .type = TL_BLOB, .size = (uint32_t)size, .bytes = packed };
-	struct tl_error *err = !packed || ZSTD_isError(size)
-				       ? tl_error_nomem()
-				       : ADD_ROW(writer, TL_TABLE_ATTACHMENT, trace_id(writer),
-						 tl_string("log"), tl_string(part->file),
-						 bits(part->offset), bits(part->size), blob);
-	free(packed);
-	return err;
+	struct tl_value blob;
+	TL_TRY(compress(writer, part->bytes, part->size, &blob));
+	return ADD_ROW(writer, TL_TABLE_ATTACHMENT, trace_id(writer), tl_string("log"),
+		       tl_string(part->file), bits(part->offset), bits(part->size), blob);
 }
 
 static struct tl_error *add_evidence(struct tl_sink *sink, const struct tl_evidence *evidence)
@@ -335,10 +403,11 @@ static struct tl_error *add_evidence(struct tl_sink *sink, const struct tl_evide
 
 static struct tl_error *flush(struct tl_sink *sink)
 {
-	static const enum tl_store_table ranged[] = { TL_TABLE_FUNCTION,    TL_TABLE_LOCATION,
-						      TL_TABLE_STACK,	    TL_TABLE_SAMPLE,
-						      TL_TABLE_STACK_TOTAL, TL_TABLE_LEAF_TOTAL,
-						      TL_TABLE_ACCESS };
+	static const enum tl_store_table ranged[TL_RANGE_COUNT] = {
+		TL_TABLE_FUNCTION,    TL_TABLE_LOCATION,   TL_TABLE_STACK,  TL_TABLE_SAMPLE,
+		TL_TABLE_STACK_TOTAL, TL_TABLE_LEAF_TOTAL, TL_TABLE_ACCESS, TL_TABLE_LINE,
+		TL_TABLE_LISTING,     TL_TABLE_DUMP
+	};
 	struct writer *writer = writer_of(sink);
 	TL_TRY(write_totals(writer));
 	struct tl_value row[1 + 2 * TL_COUNT(ranged)] = { trace_id(writer) };
@@ -362,6 +431,7 @@ static struct tl_error *end_trace(struct tl_sink *sink, const struct tl_trace_to
 {
 	struct writer *writer = writer_of(sink);
 	TL_TRY(flush(sink));
+	TL_TRY(write_modules(writer));
 	int64_t samples = 0;
 	for (size_t i = 0; i < writer->events.count; i++) {
 		const struct event_total *total = &writer->events.items[i];
@@ -383,7 +453,9 @@ static struct tl_error *end_trace(struct tl_sink *sink, const struct tl_trace_to
 		       tl_boolean(writer->complete), tl_integer(samples), bits(totals->lost),
 		       unless_negative(totals->duration)));
 	writer->in_trace = false;
-	writer->events.count = writer->flushed_stacks = 0;
+	writer->events.count = writer->modules.count = writer->flushed_stacks = 0;
+	tl_names_free(&writer->module_strings);
+	tl_names_free(&writer->sources);
 	tl_arena_free(&writer->strings);
 	return NULL;
 }
@@ -405,6 +477,8 @@ struct tl_error *tl_store_writer_create(int fd, const char *name, unsigned detai
 		.module = add_module,
 		.mapping = add_mapping,
 		.function = add_function,
+		.line = add_line,
+		.listing = add_listing,
 		.location = add_location,
 		.stack = add_stack,
 		.samples = add_samples,
@@ -436,6 +510,11 @@ void tl_store_writer_destroy(struct tl_sink *sink)
 	tl_names_free(&writer->trace_names);
 	tl_arena_free(&writer->strings);
 	tl_vec_free(&writer->events);
+	tl_vec_free(&writer->modules);
+	tl_names_free(&writer->module_strings);
+	tl_names_free(&writer->sources);
+	ZSTD_freeCCtx(writer->compressor);
+	tl_vec_free(&writer->packed);
 	tl_vec_free(&writer->stack_locations);
 	tl_map_free(&writer->stack_totals);
 	tl_map_free(&writer->leaf_totals);

@@ -44,10 +44,20 @@ struct tl_error *tl_modules_intern(struct tl_modules *modules, const struct tl_b
 	return NULL;
 }
 
-struct tl_error *tl_modules_send(const struct tl_modules *modules, struct tl_sink *sink)
+struct tl_error *tl_modules_send(struct tl_modules *modules, struct tl_sink *sink)
 {
 	for (uint32_t id = 1; id <= modules->entries.count; id++) {
-		const struct tl_binary *binary = tl_modules_binary(modules, id);
+		struct tl_module_entry *entry = &modules->entries.items[id - 1];
+		const struct tl_binary *binary = &entry->binary;
+		/* In a replayed trace, what is found now adds to what was found before. */
+		bool earlier = binary->earlier_symbols && !binary->symbol_file;
+		enum tl_symbols symbols = earlier ? binary->earlier_symbols : binary->symbols;
+		const char *file = earlier ? binary->earlier_file : binary->symbol_file;
+		if (entry->sent && entry->sent_symbols == symbols && entry->sent_file == file)
+			continue;
+		entry->sent = true;
+		entry->sent_symbols = symbols;
+		entry->sent_file = file;
 		struct tl_build_id_text build_id = tl_build_id_hex(&binary->build_id);
 		struct tl_module module = {
 			.id = id,
@@ -55,8 +65,12 @@ struct tl_error *tl_modules_send(const struct tl_modules *modules, struct tl_sin
 			.path = binary->path,
 			.build_id = binary->build_id.size ? build_id.text : NULL,
 			.anchor = binary->anchor,
-			.symbols = binary->symbols,
-			.symbol_file = binary->symbol_file,
+			.symbols = symbols,
+			.symbol_file = file,
+			.kind = binary->kind,
+			.guest = binary->guest,
+			.address = binary->anchor_address,
+			.size = binary->size,
 		};
 		TL_TRY(sink->module(sink, &module));
 	}
@@ -76,7 +90,7 @@ bool tl_modules_have_hidden_kernel(const struct tl_modules *modules)
 void tl_modules_free(struct tl_modules *modules)
 {
 	for (uint32_t id = 1; id <= modules->entries.count; id++)
-		tl_symtab_destroy(tl_modules_binary(modules, id)->symtab);
+		tl_binary_release(tl_modules_binary(modules, id));
 	tl_map_free(&modules->entries);
 	tl_names_free(&modules->strings);
 }

@@ -15,6 +15,9 @@ struct tl_module_entry {
 		uint64_t anchor_address;
 	} key;
 	struct tl_binary binary;
+	bool sent;
+	enum tl_symbols sent_symbols;
+	const char *sent_file;
 };
 
 struct tl_modules {
@@ -25,7 +28,8 @@ struct tl_modules {
 /* Copies `binary` unless it is known. Without a name, it gets its path's base name. */
 struct tl_error *tl_modules_intern(struct tl_modules *modules, const struct tl_binary *binary,
 				   uint32_t *id);
-struct tl_error *tl_modules_send(const struct tl_modules *modules, struct tl_sink *sink);
+/* Those that are new, or whose status has changed. */
+struct tl_error *tl_modules_send(struct tl_modules *modules, struct tl_sink *sink);
 /* Whether the recorder was not allowed to see where the kernel lies. */
 bool tl_modules_have_hidden_kernel(const struct tl_modules *modules);
 void tl_modules_free(struct tl_modules *modules);

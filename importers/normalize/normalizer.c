@@ -11,15 +11,6 @@
 #define MAX_PERIOD ((uint64_t)1 << 48)
 #define MAX_PERIOD_SUM ((uint64_t)1 << 62)
 
-/* Context markers in a call chain. */
-#define FIRST_MARKER ((uint64_t)-4095)
-#define MARKER_HYPERVISOR ((uint64_t)-32)
-#define MARKER_KERNEL ((uint64_t)-128)
-#define MARKER_USER ((uint64_t)-512)
-#define MARKER_GUEST ((uint64_t)-2048)
-#define MARKER_GUEST_KERNEL ((uint64_t)-2176)
-#define MARKER_GUEST_USER ((uint64_t)-2560)
-
 /* The cache forgets, which bounds it: with many processes most chains occur only once. */
 enum {
 	CACHE_WAYS = 4,
@@ -40,9 +31,8 @@ struct tl_error *tl_normalizer_create(struct tl_sink *sink, struct tl_locator *l
 	if (!normalizer)
 		return tl_error_nomem();
 	normalizer->sink = sink;
-	normalizer->frames = (struct tl_frames){ .sink = sink,
-						 .modules = &normalizer->modules,
-						 .locator = locator };
+	tl_frames_init(&normalizer->frames, sink, &normalizer->modules, locator);
+	normalizer->unwinder = (struct tl_unwinder){ &normalizer->modules, locator };
 	return NULL;
 }
 
@@ -195,36 +185,41 @@ static struct tl_error *locate_data(struct tl_normalizer *normalizer,
 static bool enter_context(uint64_t marker, enum tl_mode sample_mode, enum tl_mode *mode)
 {
 	switch (marker) {
-	case MARKER_HYPERVISOR:
+	case TL_MARKER_HYPERVISOR:
 		*mode = TL_MODE_HYPERVISOR;
 		return true;
-	case MARKER_KERNEL:
-	case MARKER_USER:
-		*mode = marker == MARKER_USER ? TL_MODE_USER : TL_MODE_KERNEL;
+	case TL_MARKER_KERNEL:
+	case TL_MARKER_USER:
+		*mode = marker == TL_MARKER_USER ? TL_MODE_USER : TL_MODE_KERNEL;
 		return !tl_mode_is_guest(
 			sample_mode); /* never resolve a guest in the host's maps */
-	case MARKER_GUEST_KERNEL:
-	case MARKER_GUEST_USER:
-		*mode = marker == MARKER_GUEST_USER ? TL_MODE_GUEST_USER : TL_MODE_GUEST_KERNEL;
+	case TL_MARKER_GUEST_KERNEL:
+	case TL_MARKER_GUEST_USER:
+		*mode = marker == TL_MARKER_GUEST_USER ? TL_MODE_GUEST_USER : TL_MODE_GUEST_KERNEL;
 		return true;
 	default:
-		return marker == MARKER_GUEST;
+		return marker == TL_MARKER_GUEST;
 	}
 }
 
 /* Fills `callers`, innermost first. */
 static struct tl_error *locate_callers(struct tl_normalizer *normalizer,
 				       const struct tl_recent_thread *thread,
-				       const struct tl_raw_sample *raw)
+				       const struct tl_raw_sample *raw, enum tl_cut *cut)
 {
 	struct tl_cursor chain =
-		tl_cursor_over(raw->chain, raw->chain_length * 8, normalizer->big_endian_chains);
+		tl_cursor_over(raw->chain, raw->chain_length * 8, TL_HOST_IS_BIG_ENDIAN);
+	size_t addresses = 0;
 	enum tl_mode mode = raw->mode;
 	bool first_of_chain = true, first_of_context = true;
 	TL_TRY(tl_vec_reserve(&normalizer->callers, raw->chain_length));
 	while (chain.left) {
 		uint64_t address = tl_cursor_u64(&chain);
-		if (address >= FIRST_MARKER) {
+		if (address - TL_MARKER_CUT < TL_CUT_COUNT) {
+			*cut = (enum tl_cut)(address - TL_MARKER_CUT);
+			return NULL;
+		}
+		if (address >= TL_FIRST_MARKER) {
 			if (!enter_context(address, raw->mode, &mode))
 				break;
 			first_of_context = true;
@@ -239,7 +234,9 @@ static struct tl_error *locate_callers(struct tl_normalizer *normalizer,
 			TL_TRY(locate(normalizer, thread, mode, address - !first_of_context,
 				      &normalizer->callers.items[normalizer->callers.count++]));
 		first_of_chain = first_of_context = false;
+		addresses++;
 	}
+	*cut = addresses && addresses == normalizer->max_chain ? TL_CUT_DEPTH : TL_CUT_NONE;
 	return NULL;
 }
 
@@ -248,8 +245,9 @@ static struct tl_error *build_stack(struct tl_normalizer *normalizer,
 				    const struct tl_raw_sample *raw, uint32_t *stack)
 {
 	normalizer->callers.count = 0;
-	TL_TRY(locate_callers(normalizer, thread, raw));
-	*stack = 0;
+	enum tl_cut cut;
+	TL_TRY(locate_callers(normalizer, thread, raw, &cut));
+	*stack = tl_stack_root(cut);
 	for (size_t i = normalizer->callers.count; i-- > 0;)
 		TL_TRY(tl_frames_push(&normalizer->frames, normalizer->callers.items[i], stack));
 	uint32_t leaf;
@@ -314,25 +312,76 @@ static struct tl_error *send_batch(struct tl_normalizer *normalizer)
 	size_t count = normalizer->batched;
 	for (size_t i = 0; i < count; i++)
 		TL_TRY(find_stack(normalizer, &normalizer->waiting[i], &normalizer->batch[i]));
-	normalizer->batched = normalizer->chains.count = 0;
-	TL_TRY(normalizer->sink->samples(normalizer->sink, normalizer->batch, count));
+	/* Only now have the dumps' bytes stopped moving. */
+	for (size_t i = 0, at = 0; at < normalizer->dump_bytes.count; i++) {
+		normalizer->dumps[i].bytes = normalizer->dump_bytes.items + at;
+		at += normalizer->batch[i].dump ? normalizer->dumps[i].size : 0;
+	}
+	normalizer->batched = normalizer->chains.count = normalizer->dump_bytes.count = 0;
+	TL_TRY(tl_frames_send(&normalizer->frames, normalizer->batch, count));
 	return tl_frames_are_full(&normalizer->frames) ? tl_frames_flush(&normalizer->frames)
 						       : NULL;
+}
+
+struct user_space {
+	const struct tl_spaces *spaces;
+	uint32_t version;
+};
+
+static const struct tl_region *find_user_region(const void *context, uint64_t address)
+{
+	const struct user_space *space = context;
+	return tl_spaces_find(space->spaces, space->version, address);
+}
+
+static struct tl_error *unwind(struct tl_normalizer *normalizer,
+			       const struct tl_recent_thread *thread, struct tl_frame_state state,
+			       size_t start)
+{
+	struct user_space space = { &normalizer->history.spaces, thread->moment.process };
+	struct tl_memory_map map = { find_user_region, &space };
+	enum tl_cut cut;
+	TL_TRY(tl_chain_unwind(&normalizer->chains, start, &normalizer->unwinder, map, &state,
+			       &cut));
+	if (cut != TL_CUT_BINARY || !(normalizer->sink->detail & TL_DETAIL_DUMPS))
+		return NULL;
+	size_t before = normalizer->dump_bytes.count;
+	tl_dump_save(&state, map, &normalizer->modules, &normalizer->dump_bytes);
+	normalizer->dumps[normalizer->batched].size = normalizer->dump_bytes.count - before;
+	normalizer->batch[normalizer->batched].dump = &normalizer->dumps[normalizer->batched];
+	return tl_bytes_check(&normalizer->dump_bytes);
+}
+
+static struct tl_error *copy_chain(struct tl_normalizer *normalizer,
+				   const struct tl_recent_thread *thread,
+				   const struct tl_raw_sample *raw)
+{
+	struct tl_chains *chains = &normalizer->chains;
+	size_t start = chains->count;
+	if (raw->chain_length) {
+		TL_TRY(tl_vec_reserve(chains, start + raw->chain_length));
+		memcpy(chains->items + start, raw->chain, raw->chain_length * 8);
+		chains->count += raw->chain_length;
+	}
+	for (size_t i = start;
+	     normalizer->big_endian_chains != TL_HOST_IS_BIG_ENDIAN && i < chains->count; i++)
+		chains->items[i] = __builtin_bswap64(chains->items[i]);
+	if (raw->user_state)
+		return unwind(normalizer, thread, *raw->user_state, start);
+	return raw->calls ? tl_chain_add_calls(chains, start, raw->ip, *raw->calls) : NULL;
 }
 
 static struct tl_error *set_aside(struct tl_normalizer *normalizer,
 				  const struct tl_recent_thread *thread,
 				  const struct tl_raw_sample *raw)
 {
-	size_t start = normalizer->chains.count,
-	       length = normalizer->sink->detail & TL_DETAIL_CALLERS ? raw->chain_length : 0;
-	struct tl_digest digest = { 0, 0 };
-	if (length) {
-		TL_TRY(tl_vec_reserve(&normalizer->chains, start + length));
-		memcpy(normalizer->chains.items + start, raw->chain, length * 8);
-		normalizer->chains.count += length;
-		digest = tl_digest_of(raw->chain, length * 8);
-	}
+	size_t start = normalizer->chains.count;
+	if (normalizer->sink->detail & TL_DETAIL_CALLERS)
+		TL_TRY(copy_chain(normalizer, thread, raw));
+	size_t length = normalizer->chains.count - start;
+	struct tl_digest digest =
+		length ? tl_digest_of(normalizer->chains.items + start, length * 8)
+		       : (struct tl_digest){ 0, 0 };
 	digest.low ^= raw->ip;
 	digest.high =
 		tl_hash_step(tl_hash_step(digest.high ^ thread->context, raw->mode), digest.low);
@@ -371,14 +420,15 @@ static inline void convert(struct tl_normalizer *normalizer, const struct tl_rec
 	sample->cpu = (int16_t)raw->cpu;
 	sample->mode = (uint8_t)raw->mode;
 	sample->access = NULL;
+	sample->dump = NULL;
 }
 
 static inline void take_census(struct tl_normalizer *normalizer, const struct tl_raw_sample *raw)
 {
 	/* A chain is a marker, the sampled address, and then the callers. */
-	bool user_stack = raw->mode == TL_MODE_USER && raw->chain_length >= 2;
+	bool user_stack = raw->mode == TL_MODE_USER && raw->chain_length >= 2 && !raw->calls;
 	normalizer->census.accesses += raw->access != NULL;
-	normalizer->census.with_callers += raw->chain_length > 2;
+	normalizer->census.with_callers += raw->chain_length > 2 || raw->calls || raw->has_dump;
 	normalizer->census.user_stacks += user_stack;
 	normalizer->census.short_stacks += user_stack && raw->chain_length <= 3;
 	normalizer->census.dumps += raw->has_dump;
@@ -390,10 +440,10 @@ struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 {
 	const struct tl_recent_thread *thread;
 	TL_TRY(find_thread(normalizer, raw, &thread));
-	TL_TRY(set_aside(normalizer, thread, raw));
-	take_census(normalizer, raw);
 	struct tl_sample *sample = &normalizer->batch[normalizer->batched];
 	convert(normalizer, thread, raw, sample);
+	TL_TRY(set_aside(normalizer, thread, raw));
+	take_census(normalizer, raw);
 	if (raw->access && normalizer->sink->detail & TL_DETAIL_ACCESSES) {
 		struct tl_access *access = &normalizer->accesses[normalizer->batched];
 		*access = *raw->access;
@@ -418,7 +468,7 @@ struct tl_error *tl_normalizer_placed_sample(struct tl_normalizer *normalizer,
 		TL_TRY(tl_frames_location(&normalizer->frames, &places[i], &location));
 		TL_TRY(tl_frames_push(&normalizer->frames, location, &sample.stack));
 	}
-	TL_TRY(normalizer->sink->samples(normalizer->sink, &sample, 1));
+	TL_TRY(tl_frames_send(&normalizer->frames, &sample, 1));
 	return tl_frames_are_full(&normalizer->frames) ? tl_frames_flush(&normalizer->frames)
 						       : NULL;
 }
@@ -459,13 +509,17 @@ static struct tl_error *send_numbers(const struct tl_normalizer *normalizer)
 	return NULL;
 }
 
+struct tl_error *tl_normalizer_flush(struct tl_normalizer *normalizer)
+{
+	TL_TRY(send_batch(normalizer));
+	return tl_frames_flush(&normalizer->frames);
+}
+
 struct tl_error *tl_normalizer_finish(struct tl_normalizer *normalizer, const char *file,
 				      uint64_t lost)
 {
 	struct tl_sink *sink = normalizer->sink;
-	TL_TRY(send_batch(normalizer));
-	TL_TRY(tl_frames_flush(&normalizer->frames));
-	TL_TRY(tl_modules_send(&normalizer->modules, sink));
+	TL_TRY(tl_normalizer_flush(normalizer));
 	TL_TRY(report_absurd(sink, file, normalizer->absurd_periods, "a period"));
 	TL_TRY(report_absurd(sink, file, tl_clock_outliers(&normalizer->clock), "a time"));
 	if (tl_modules_have_hidden_kernel(&normalizer->modules))
@@ -488,6 +542,8 @@ void tl_normalizer_destroy(struct tl_normalizer *normalizer)
 	tl_map_free(&normalizer->threads);
 	tl_vec_free(&normalizer->callers);
 	tl_vec_free(&normalizer->chains);
+	tl_unwinder_free(&normalizer->unwinder);
+	tl_bytes_free(&normalizer->dump_bytes);
 	free(normalizer->cache);
 	free(normalizer);
 }

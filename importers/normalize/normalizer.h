@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "importers/normalize/chains.h"
 #include "importers/normalize/frames.h"
 #include "importers/normalize/history.h"
 
@@ -26,6 +27,9 @@ struct tl_raw_sample {
 	size_t chain_length;
 	const struct tl_access *access; /* of a memory sample */
 	bool has_dump, dump_is_full;	/* of the user stack */
+	/* With TL_DETAIL_CALLERS, either may give the user part of the chain. */
+	const struct tl_frame_state *user_state;
+	const struct tl_cursor *calls; /* branch records */
 };
 
 struct tl_recent_thread {
@@ -65,6 +69,7 @@ struct tl_normalizer {
 	struct tl_clock clock;
 	TL_MAP(struct tl_known_address) known_addresses;
 	bool big_endian_chains;
+	size_t max_chain; /* the recorder's limit on addresses, or 0 */
 
 	struct tl_sink *sink;
 	struct tl_frames frames;
@@ -82,7 +87,10 @@ struct tl_normalizer {
 	struct tl_sample batch[TL_SAMPLE_BATCH];
 	struct tl_access accesses[TL_SAMPLE_BATCH];
 	struct tl_waiting_sample waiting[TL_SAMPLE_BATCH];
-	TL_VEC(uint64_t) chains;
+	struct tl_chains chains;
+	struct tl_unwinder unwinder;
+	struct tl_dump dumps[TL_SAMPLE_BATCH];
+	struct tl_bytes dump_bytes;
 	size_t batched;
 };
 
@@ -97,6 +105,8 @@ struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 struct tl_error *tl_normalizer_placed_sample(struct tl_normalizer *normalizer,
 					     const struct tl_raw_sample *raw,
 					     const struct tl_place *places, size_t count);
+/* Sends all that is held back, with its names. */
+struct tl_error *tl_normalizer_flush(struct tl_normalizer *normalizer);
 /* Ends the sink's trace. `file` is what evidence of absurd values is about. */
 struct tl_error *tl_normalizer_finish(struct tl_normalizer *normalizer, const char *file,
 				      uint64_t lost);

@@ -1,8 +1,8 @@
 #include "importers/perf/perf.h"
 
-#include "formats/perf/access.h"
 #include "formats/perf/stream.h"
 #include "importers/perf/counts.h"
+#include "importers/perf/raw_sample.h"
 #include "importers/perf/sideband.h"
 #include "importers/perf/tally.h"
 #include "importers/upload/directory.h"
@@ -26,6 +26,7 @@ struct recording {
 	uint64_t records; /* read in this pass: the order of a recording without time stamps */
 	uint64_t fallen_totals;
 	bool in_time_order, expects_kernel;
+	uint32_t machine; /* whose stack dumps are to be unwound, or 0 */
 	TL_MAP(struct running_total) totals;
 };
 
@@ -278,29 +279,16 @@ static struct tl_error *send_record(void *context, const struct tl_perf_record *
 		return tl_perf_tally_record(&recording->tally, recording->part->name, record,
 					    &recording->raw->normalizer->clock,
 					    tl_perf_record_time(&recording->file.events, record));
-	struct tl_raw_sample raw = {
-		.stamp = sample->time,
-		.position = !recording->in_time_order ? recording->records
-			    : sample->time	      ? sample->time
-						      : UINT64_MAX,
-		.ip = sample->ip,
-		.period = sample->period,
-		.pid = sample->pid,
-		.tid = sample->tid,
-		.cpu = sample->cpu,
-		.event = event_of(recording, sample->attr)->event.id,
-		.mode = record->misc & TL_PERF_MISC_MODE,
-		.chain = sample->chain,
-		.chain_length = sample->chain_length,
-		.has_dump = sample->dump_size != 0,
-		.dump_is_full = sample->dump_size && sample->dump_filled == sample->dump_size,
-	};
-	struct tl_access access;
-	if (sample->data_source && tl_perf_access_decode(sample, &access))
-		raw.access = &access;
+	struct tl_perf_raw_sample converted;
+	struct tl_raw_sample *raw = &converted.raw;
+	tl_perf_raw_sample(record, recording->machine, &converted);
+	raw->position = !recording->in_time_order ? recording->records
+			: sample->time		  ? sample->time
+						  : UINT64_MAX;
+	raw->event = event_of(recording, sample->attr)->event.id;
 	if (sample->totals.left && sample->attr->read_format & TL_PERF_READ_ID)
-		return send_group(recording, sample, &raw);
-	return tl_normalizer_sample(recording->raw->normalizer, &raw);
+		return send_group(recording, sample, raw);
+	return tl_normalizer_sample(recording->raw->normalizer, raw);
 }
 
 static struct tl_error *send_damage(void *context, const struct tl_perf_damage *damage)
@@ -325,6 +313,11 @@ static struct tl_error *send_samples(struct tl_raw *raw)
 {
 	struct recording *recording = raw->state;
 	raw->normalizer->big_endian_chains = recording->file.big_endian;
+	raw->normalizer->max_chain = recording->file.events.attrs.items->max_stack;
+	if (raw->import->sink->detail & TL_DETAIL_CALLERS)
+		recording->machine = tl_perf_machine(
+			tl_perf_metadata_property(&recording->file.metadata, "cpu.arch"),
+			&recording->file.events);
 	const struct tl_file *main = recording->parts.items[0];
 	struct tl_damage_log *log = &recording->tally.damage;
 	TL_TRY(read_parts(recording,

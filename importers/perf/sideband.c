@@ -71,6 +71,8 @@ static struct tl_error *note_mmap(struct tl_normalizer *normalizer,
 		    tl_starts_with(mmap.path, GUEST_KERNEL_PREFIX))
 			return map_kernel_image(normalizer, position, space, mmap, &binary);
 		binary.kind = TL_BINARY_KERNEL_MODULE;
+		binary.anchor_address = mmap.address;
+		binary.size = mmap.size;
 		mmap.offset = 0;
 		/* A module at 0 is one whose address was hidden. */
 		return mmap.size && mmap.address

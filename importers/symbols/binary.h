@@ -4,17 +4,7 @@
 
 #include "formats/model/build_id.h"
 #include "formats/model/model.h"
-
-enum tl_binary_kind {
-	TL_BINARY_ANONYMOUS, /* no file backs it, so its addresses mean something in one process
-				only */
-	TL_BINARY_FILE,
-	TL_BINARY_CODE_ONLY, /* a file whose offsets count from the start of its mapped code */
-	TL_BINARY_OPAQUE,    /* its offsets cannot be matched to any file */
-	TL_BINARY_KERNEL,    /* offsets count from the anchor symbol */
-	TL_BINARY_KERNEL_MODULE,
-	TL_BINARY_GENERATED, /* one function of the binary's name, such as a BPF program */
-};
+#include "importers/symbols/symtab.h"
 
 /* Which file a path led to on the recording machine. All zero if that is not known. */
 struct tl_file_identity {
@@ -29,13 +19,23 @@ struct tl_binary {
 	struct tl_build_id build_id;
 	struct tl_file_identity identity;
 	const char *anchor;
-	uint64_t anchor_address; /* 0 if it was hidden */
+	uint64_t anchor_address; /* of the kernel or one of its modules; 0 if it was hidden */
 	uint64_t size;		 /* of its mapping; 0 for a plain file */
 
 	bool holds_sampled_data; /* so the names of its variables are wanted too */
 
+	/* Of a trace that is replayed from a store or capture. */
+	enum tl_symbols earlier_symbols;
+	const char *earlier_file;
+
 	/* Filled in when its names are first needed. */
 	enum tl_symbols symbols;
 	const char *symbol_file;
-	struct tl_symtab *symtab; /* cached, or NULL */
+	bool files_missing, symbols_sought; /* so that no search is repeated in vain */
+	struct tl_files *files;		    /* cached, or NULL */
+	struct tl_symtab *symtab;	    /* likewise */
+	uint64_t cached_bytes;
 };
+
+/* Closes what is cached. The locator can open it again. */
+void tl_binary_release(struct tl_binary *binary);

@@ -27,9 +27,44 @@ static void note_build_id(struct tl_elf *elf, const Elf_Data *notes)
 		elf->build_id = tl_elf_notes_build_id(notes->d_buf, notes->d_size);
 }
 
+/* A separate debug file has lost the offsets. Linkers pack segments as tightly as they can. */
+static void restore_offsets(struct tl_elf *elf)
+{
+	uint64_t end = 0;
+	for (GElf_Phdr *segment = elf->segments; segment < elf->segments + elf->segment_count;
+	     segment++) {
+		segment->p_offset =
+			end + (segment->p_align ? (segment->p_vaddr - end) % segment->p_align : 0);
+		segment->p_filesz = segment->p_memsz;
+		end = segment->p_offset + segment->p_memsz;
+	}
+}
+
+static void note_debug_section(struct tl_elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+{
+	size_t names;
+	GElf_Chdr packing;
+	const char *name = elf_getshdrstrndx(elf->handle, &names) == 0
+				   ? elf_strptr(elf->handle, names, header->sh_name)
+				   : NULL;
+	if (!name)
+		return;
+	elf->has_dwarf |= strcmp(name, ".debug_info") == 0 || strcmp(name, ".zdebug_info") == 0;
+	if (header->sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &packing))
+		elf->unpacked_size += TL_MIN(packing.ch_size, (uint64_t)1 << 40);
+	else if (strncmp(name, ".zdebug", strlen(".zdebug")) == 0)
+		elf->unpacked_size +=
+			TL_MIN(tl_peek_u64(tl_cursor_at(tl_cursor_over(elf->bytes.next,
+								       elf->bytes.left, true),
+							header->sh_offset),
+					   4),
+			       (uint64_t)1 << 40);
+}
+
 static void survey(struct tl_elf *elf)
 {
 	GElf_Shdr header;
+	bool code_left_out = false;
 	for (Elf_Scn *section = NULL;
 	     (section = elf_nextscn(elf->handle, section)) && gelf_getshdr(section, &header);) {
 		if (header.sh_type == SHT_NOTE)
@@ -38,6 +73,9 @@ static void survey(struct tl_elf *elf)
 			elf->symbols = section;
 		else if (header.sh_type == SHT_DYNSYM)
 			elf->dynamic_symbols = section;
+		else if (header.sh_type == SHT_PROGBITS && !(header.sh_flags & SHF_ALLOC))
+			note_debug_section(elf, section, &header);
+		code_left_out |= header.sh_type == SHT_NOBITS && header.sh_flags & SHF_EXECINSTR;
 		elf->has_code |= header.sh_type == SHT_PROGBITS && header.sh_flags & SHF_EXECINSTR;
 	}
 	GElf_Phdr segment;
@@ -46,10 +84,12 @@ static void survey(struct tl_elf *elf)
 			note_build_id(elf,
 				      elf_getdata_rawchunk(elf->handle, (int64_t)segment.p_offset,
 							   segment.p_filesz, ELF_T_NHDR));
-		if (segment.p_type == PT_LOAD && segment.p_filesz &&
+		if (segment.p_type == PT_LOAD && (segment.p_filesz || code_left_out) &&
 		    elf->segment_count < TL_ELF_MAX_SEGMENTS)
 			elf->segments[elf->segment_count++] = segment;
 	}
+	if (code_left_out && !elf->has_code)
+		restore_offsets(elf);
 }
 
 static void start_libelf(void)
@@ -83,6 +123,8 @@ struct tl_error *tl_elf_open(const struct tl_source *source, struct tl_elf **res
 		tl_elf_close(elf);
 		return NULL;
 	}
+	elf->bytes = tl_cursor_over((char *)elf->mapping + slack, (size_t)source->size,
+				    elf->header.e_ident[EI_DATA] == ELFDATA2MSB);
 	survey(elf);
 	*result = elf;
 	return NULL;
@@ -122,4 +164,46 @@ bool tl_elf_file_offset(const struct tl_elf *elf, uint64_t address, uint64_t *of
 		}
 	}
 	return false;
+}
+
+bool tl_elf_address(const struct tl_elf *elf, uint64_t offset, uint64_t *address)
+{
+	for (size_t i = 0; i < elf->segment_count; i++) {
+		const GElf_Phdr *segment = &elf->segments[i];
+		*address = offset - segment->p_offset + segment->p_vaddr;
+		if (offset - segment->p_offset < segment->p_filesz)
+			return true;
+	}
+	/* The images that `perf inject --jit` writes have no segments. */
+	GElf_Shdr text;
+	if (elf->segment_count || !tl_elf_section(elf, ".text", &text))
+		return false;
+	*address = offset - text.sh_offset + text.sh_addr;
+	return offset - text.sh_offset < text.sh_size;
+}
+
+static struct tl_cursor bytes_of(const struct tl_elf *elf, const GElf_Shdr *section)
+{
+	struct tl_cursor rest = tl_cursor_at(elf->bytes, section->sh_offset);
+	return tl_cursor_take(&rest, section->sh_type == SHT_NOBITS ? 0 : section->sh_size);
+}
+
+struct tl_cursor tl_elf_bytes(const struct tl_elf *elf, const char *section)
+{
+	GElf_Shdr header;
+	return tl_elf_section(elf, section, &header) ? bytes_of(elf, &header)
+						     : (struct tl_cursor){ 0 };
+}
+
+struct tl_cursor tl_elf_code_at(const struct tl_elf *elf, uint64_t address)
+{
+	/* All the sections of a kernel module start at 0. */
+	if (elf->header.e_type == ET_REL)
+		return tl_cursor_at(tl_elf_bytes(elf, ".text"), address);
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(elf->handle, section)) && gelf_getshdr(section, &header);)
+		if (header.sh_flags & SHF_EXECINSTR && address - header.sh_addr < header.sh_size)
+			return tl_cursor_at(bytes_of(elf, &header), address - header.sh_addr);
+	return (struct tl_cursor){ 0 };
 }

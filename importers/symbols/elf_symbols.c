@@ -1,5 +1,6 @@
 #include "importers/symbols/elf_symbols.h"
 
+#include "importers/symbols/files.h"
 #include "importers/symbols/plt.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ struct reader {
 	Elf *handle;
 	Elf_Data *entries;
 	size_t strings; /* the section of the names */
-	uint64_t anchor;
+	bool has_locals;
 	size_t text; /* the section at the start of a kernel module's mapping */
 };
 
@@ -26,7 +27,7 @@ static bool find_anchor(struct reader *reader)
 	GElf_Sym entry;
 	for (int i = 0; reader->binary->anchor && gelf_getsym(reader->entries, i, &entry); i++) {
 		if (strcmp(name_of(reader, &entry), reader->binary->anchor) == 0) {
-			reader->anchor = entry.st_value;
+			reader->symtab->anchor = entry.st_value;
 			return true;
 		}
 	}
@@ -37,7 +38,7 @@ static bool offset_of(const struct reader *reader, const GElf_Sym *entry, const 
 		      uint64_t *offset)
 {
 	if (reader->binary->kind == TL_BINARY_KERNEL) {
-		*offset = entry->st_value - reader->anchor;
+		*offset = entry->st_value - reader->symtab->anchor;
 		return true;
 	}
 	if (reader->binary->kind == TL_BINARY_KERNEL_MODULE) {
@@ -71,7 +72,7 @@ static struct tl_error *add_symbol(const struct reader *reader, GElf_Sym entry)
 	    !offset_of(reader, &entry, &section, &symbol.offset))
 		return NULL;
 	/* Where the local functions were stripped, the next symbol is no bound. */
-	if (symbol.open_ended && !reader->symtab->elf->symbols)
+	if (symbol.open_ended && !reader->has_locals)
 		return NULL;
 	symbol.size =
 		(uint32_t)TL_MIN(entry.st_size ? entry.st_size : section.sh_size - into_section,
@@ -98,15 +99,15 @@ static bool find_code_offset(const struct tl_elf *code, uint64_t mapped_size, ui
 	return false;
 }
 
-struct tl_error *tl_elf_read_symbols(struct tl_symtab *symtab, const struct tl_elf *code,
-				     const struct tl_binary *binary)
+static struct tl_error *add_table(struct tl_binary *binary, const struct tl_elf *elf)
 {
-	const struct tl_elf *elf = symtab->elf;
 	Elf_Scn *table = elf->symbols ? elf->symbols : elf->dynamic_symbols;
 	GElf_Shdr header;
-	struct reader reader = {
-		.symtab = symtab, .code = code, .binary = binary, .handle = elf->handle
-	};
+	struct reader reader = { .symtab = binary->symtab,
+				 .code = tl_files_layout(binary->files),
+				 .binary = binary,
+				 .handle = elf->handle,
+				 .has_locals = elf->symbols != NULL };
 	reader.text = elf_ndxscn(tl_elf_section(elf, ".text", &header));
 	if (!table || !gelf_getshdr(table, &header))
 		return NULL;
@@ -114,15 +115,40 @@ struct tl_error *tl_elf_read_symbols(struct tl_symtab *symtab, const struct tl_e
 	reader.strings = header.sh_link;
 	if (binary->kind == TL_BINARY_KERNEL && !(binary->anchor_address && find_anchor(&reader)))
 		return NULL;
-	uint64_t bias = 0;
-	if (binary->kind == TL_BINARY_CODE_ONLY && !find_code_offset(code, binary->size, &bias))
-		return NULL;
 	GElf_Sym entry;
 	for (int i = 0; gelf_getsym(reader.entries, i, &entry); i++)
 		TL_TRY(add_symbol(&reader, entry));
-	tl_symtab_seal(symtab);
-	if (binary->kind == TL_BINARY_FILE || binary->kind == TL_BINARY_CODE_ONLY)
-		TL_TRY(tl_plt_add_symbols(symtab, code));
-	symtab->bias = bias;
 	return NULL;
+}
+
+struct tl_error *tl_elf_read_symbols(struct tl_binary *binary)
+{
+	const struct tl_files *files = binary->files;
+	const struct tl_elf *layout = tl_files_layout(files);
+	bool from_debug =
+		files->debug && files->debug->symbols && !(files->code && files->code->symbols);
+	binary->symbol_file = from_debug || !files->code ? files->debug_name : files->code_name;
+	TL_TRY(tl_symtab_create(&binary->symtab));
+	uint64_t bias = 0;
+	if (binary->kind == TL_BINARY_CODE_ONLY && !find_code_offset(layout, binary->size, &bias))
+		return NULL;
+	TL_TRY(add_table(binary, from_debug ? files->debug : layout));
+	if (files->mini)
+		TL_TRY(add_table(binary, files->mini));
+	tl_symtab_seal(binary->symtab);
+	if (files->code && (binary->kind == TL_BINARY_FILE || binary->kind == TL_BINARY_CODE_ONLY))
+		TL_TRY(tl_plt_add_symbols(binary->symtab, files->code));
+	binary->symtab->bias = bias;
+	binary->symtab->from_elf = binary->kind != TL_BINARY_KERNEL || binary->symtab->anchor;
+	return NULL;
+}
+
+bool tl_binary_address(const struct tl_binary *binary, uint64_t offset, uint64_t *address)
+{
+	if (!binary->symtab || !binary->symtab->from_elf)
+		return false;
+	*address = binary->symtab->anchor + offset;
+	return binary->kind == TL_BINARY_KERNEL || binary->kind == TL_BINARY_KERNEL_MODULE ||
+	       tl_elf_address(tl_files_layout(binary->files), offset + binary->symtab->bias,
+			      address);
 }

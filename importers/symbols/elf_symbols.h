@@ -5,9 +5,8 @@
 #include "importers/symbols/elf.h"
 #include "importers/symbols/symtab.h"
 
-/*
- * Fills and seals `symtab` from `symtab->elf`. `code` is the file that was loaded, which gives
- * the offsets and the PLT: the same file, or the stripped partner of a separate debug file.
- */
-struct tl_error *tl_elf_read_symbols(struct tl_symtab *symtab, const struct tl_elf *code,
-				     const struct tl_binary *binary);
+/* Fills and seals the binary's table from its files. */
+struct tl_error *tl_elf_read_symbols(struct tl_binary *binary);
+
+/* Where the binary was linked to have what lies at `offset`. It needs its table. */
+bool tl_binary_address(const struct tl_binary *binary, uint64_t offset, uint64_t *address);

@@ -1,9 +1,11 @@
 #include "importers/symbols/kallsyms.h"
 
+#include "base/lines.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "importers/symbols/elf.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -25,6 +27,7 @@ struct entry {
 };
 
 struct tl_kallsyms {
+	const char *file_name;
 	const char *root;
 	struct tl_build_id build_id;
 	pthread_t thread;
@@ -65,13 +68,15 @@ static struct tl_error *add_line(struct tl_kallsyms *kallsyms, char *line)
 	char *rest;
 	struct entry entry = { .address = strtoull(line, &rest, 16) };
 	/* Addresses read as 0 where kptr_restrict hides them. */
-	if (!entry.address || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+	char *type = rest + strspn(rest, " \t");
+	if (!entry.address || type == rest || !type[0] || !isblank((unsigned char)type[1]))
 		return NULL;
-	entry.type = rest[1];
-	char *name = rest + 3, *end = name + strcspn(name, "\t\n");
-	if (end[0] == '\t' && end[1] == '[') {
-		end[strcspn(end, "]")] = '\0';
-		TL_TRY(tl_names_intern(&kallsyms->modules, end + 2, &entry.module));
+	entry.type = *type;
+	char *name = type + 1 + strspn(type + 1, " \t"), *end = name + strcspn(name, " \t\n"),
+	     *module = end + strspn(end, " \t");
+	if (*module == '[') {
+		module[strcspn(module, "]")] = '\0';
+		TL_TRY(tl_names_intern(&kallsyms->modules, module + 1, &entry.module));
 	}
 	entry.name = tl_arena_copy_n(&kallsyms->names, name, (size_t)(end - name));
 	return entry.name ? tl_vec_push(&kallsyms->entries, entry) : tl_error_nomem();
@@ -108,6 +113,7 @@ struct tl_error *tl_kallsyms_create(const char *root, struct tl_kallsyms **resul
 	if (!kallsyms)
 		return tl_error_nomem();
 	kallsyms->root = root;
+	kallsyms->file_name = "/proc/kallsyms";
 	kallsyms->build_id = read_build_id(open_under_root(kallsyms, "/sys/kernel/notes"));
 	return NULL;
 }
@@ -167,7 +173,7 @@ static struct tl_error *fill_table(struct tl_kallsyms *kallsyms, uint32_t module
 	}
 	tl_symtab_seal(binary->symtab);
 	binary->symbols = binary->build_id.size ? TL_SYMBOLS_VERIFIED : TL_SYMBOLS_UNVERIFIED;
-	binary->symbol_file = "/proc/kallsyms";
+	binary->symbol_file = kallsyms->file_name;
 	return NULL;
 }
 
@@ -186,13 +192,24 @@ static uint64_t module_base(const struct tl_kallsyms *kallsyms, const char *name
 	return base;
 }
 
+struct module_name {
+	char text[64];
+};
+
+/* "snd-hda.ko.xz" and "[snd_hda]" are both the module snd_hda. */
+static struct module_name module_name_of(const struct tl_binary *binary)
+{
+	struct module_name name = { "" };
+	const char *given = binary->name + (*binary->name == '[');
+	for (size_t i = 0; i + 1 < sizeof name.text && given[i] && !strchr(".]/", given[i]); i++)
+		name.text[i] = (char)(given[i] == '-' ? '_' : given[i]);
+	return name;
+}
+
 static struct tl_error *load_module(struct tl_kallsyms *kallsyms, struct tl_binary *binary)
 {
-	/* "snd-hda.ko.xz" and "[snd_hda]" are both the module snd_hda. */
-	char name[64] = "";
-	const char *given = binary->name + (*binary->name == '[');
-	for (size_t i = 0; i + 1 < sizeof name && given[i] && !strchr(".]/", given[i]); i++)
-		name[i] = (char)(given[i] == '-' ? '_' : given[i]);
+	const struct module_name spelled = module_name_of(binary);
+	const char *name = spelled.text;
 	struct tl_build_id loaded = read_build_id(
 		open_under_root(kallsyms, "/sys/module/%s/notes/.note.gnu.build-id", name));
 	if (binary->guest || !tl_build_id_matches(&loaded, &binary->build_id))
@@ -214,6 +231,61 @@ struct tl_error *tl_kallsyms_load(struct tl_kallsyms *kallsyms, struct tl_binary
 	if (!anchor || (!binary->build_id.size && !has_same_extent(kallsyms, binary, anchor)))
 		return NULL;
 	return fill_table(kallsyms, 0, anchor, binary);
+}
+
+static struct tl_error *add_copied_line(void *context, char *line, uint64_t number)
+{
+	return add_line(context, line);
+}
+
+struct tl_error *tl_kallsyms_read_copy(const struct tl_file *file, struct tl_kallsyms **result)
+{
+	struct tl_kallsyms *kallsyms = *result = calloc(1, sizeof *kallsyms);
+	if (!kallsyms || !(kallsyms->file_name = tl_arena_copy(&kallsyms->names, file->name)))
+		return tl_error_nomem();
+	struct tl_source source;
+	TL_TRY(tl_file_open(file, &source));
+	struct tl_error *err = tl_lines_read(&source, add_copied_line, kallsyms);
+	tl_source_close(&source);
+	return err;
+}
+
+bool tl_kallsyms_is_empty(const struct tl_kallsyms *kallsyms)
+{
+	return !kallsyms->entries.count;
+}
+
+/* Modules move at each boot. The copy is of the same boot if the code starts where it was mapped.
+ */
+static struct tl_error *load_copied_module(struct tl_kallsyms *kallsyms, struct tl_binary *binary)
+{
+	uint32_t module = tl_names_find(&kallsyms->modules, module_name_of(binary).text);
+	bool starts_there = false;
+	for (size_t i = 0; module && i < kallsyms->entries.count; i++) {
+		const struct entry *entry = &kallsyms->entries.items[i];
+		starts_there |=
+			entry->module == module && entry->address - binary->anchor_address < PAGE;
+	}
+	return starts_there ? fill_table(kallsyms, module, binary->anchor_address, binary) : NULL;
+}
+
+struct tl_error *tl_kallsyms_load_copy(struct tl_kallsyms *kallsyms, enum tl_kallsyms_trust trust,
+				       struct tl_binary *binary)
+{
+	uint64_t anchor = binary->anchor ? address_of(kallsyms, binary->anchor) : 0;
+	/* The addresses of a kernel that was hidden are whole, so they need a copy of the same
+	 * boot. */
+	bool hidden = !binary->anchor_address;
+	if (binary->kind == TL_BINARY_KERNEL_MODULE)
+		TL_TRY(load_copied_module(kallsyms, binary));
+	else if (hidden ? trust == TL_KALLSYMS_NAMED_BY_USER
+			: anchor &&
+				  (trust != TL_KALLSYMS_FOUND || anchor == binary->anchor_address))
+		TL_TRY(fill_table(kallsyms, 0, hidden ? 0 : anchor, binary));
+	if (binary->symtab)
+		binary->symbols = trust == TL_KALLSYMS_SAME_BUILD ? TL_SYMBOLS_VERIFIED
+								  : TL_SYMBOLS_UNVERIFIED;
+	return NULL;
 }
 
 void tl_kallsyms_destroy(struct tl_kallsyms *kallsyms)

@@ -1,147 +1,143 @@
 #include "importers/symbols/locator.h"
 
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
 #include "base/text.h"
 #include "importers/symbols/elf_symbols.h"
+#include "importers/symbols/finder.h"
 
-#include <limits.h>
-#include <linux/fs.h>
-#include <stdio.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-
-/* An open file that passed the checks, or none. */
-struct candidate {
-	struct tl_elf *elf;
-	const char *name;
+enum {
+	DAY = 24 * 60 * 60,
+	MAX_KALLSYMS_TRIED = 16
 };
 
-struct search {
-	struct tl_locator *locator;
-	struct tl_binary *binary;
-	struct candidate code, debug;
-	bool saw_other_build;
-};
-
-static struct tl_error *open_shelved(const struct tl_shelved *entry, struct candidate *candidate)
-{
-	if (!entry || candidate->elf)
-		return NULL;
-	struct tl_source source;
-	TL_TRY(tl_error_wrap(tl_file_open(entry->file, &source), "%s", entry->file->name));
-	struct tl_error *err = tl_elf_open(&source, &candidate->elf);
-	tl_source_close(&source);
-	candidate->name = entry->file->name;
-	return err;
-}
-
-/* Whether the open file is the very one that was mapped, and unchanged since the trace was saved.
- */
-static bool is_mapped_file(const struct search *search, int fd)
-{
-	const struct tl_file_identity *identity = &search->binary->identity;
-	struct stat status;
-	long generation = 0; /* file systems write an int or a long */
-	if (!identity->inode || fstat(fd, &status) != 0 || status.st_ino != identity->inode ||
-	    major(status.st_dev) != identity->device_major ||
-	    minor(status.st_dev) != identity->device_minor)
-		return false;
-	if (identity->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
-	    (uint32_t)generation != (uint32_t)identity->generation)
-		return false;
-	struct timespec saved = search->locator->trace_saved;
-	return status.st_mtim.tv_sec != saved.tv_sec ? status.st_mtim.tv_sec < saved.tv_sec
-						     : status.st_mtim.tv_nsec <= saved.tv_nsec;
-}
-
-/* Takes the file at `path` if it has build id `wanted` or, without one, is the mapped file. */
-static struct tl_error *open_local(struct search *search, const char *path,
-				   const struct tl_build_id *wanted, struct candidate *candidate)
+bool tl_open_named_path(const char *path, struct tl_source *source)
 {
 	/* Files there can block, or change state, when they are read. */
-	if (candidate->elf || *path != '/' || tl_starts_with(path, "/proc/") ||
-	    tl_starts_with(path, "/sys/"))
+	char real[PATH_MAX];
+	if (*path != '/' || !realpath(path, real) || tl_starts_with(real, "/proc/") ||
+	    tl_starts_with(real, "/sys/"))
+		return false;
+	struct tl_error *err = tl_source_open(real, source);
+	bool opened = !err;
+	tl_error_free(err);
+	return opened;
+}
+
+void tl_locator_expect_host(struct tl_locator *locator, const char *host,
+			    const char *kernel_release)
+{
+	struct utsname here;
+	locator->recorded_here = host && kernel_release && uname(&here) == 0 &&
+				 strcmp(host, here.nodename) == 0 &&
+				 strcmp(kernel_release, here.release) == 0;
+}
+
+struct tl_error *tl_locator_expect_kernel(struct tl_locator *locator,
+					  const struct tl_binary *kernel)
+{
+	if (!locator->running)
+		TL_TRY(tl_kallsyms_create("", &locator->running));
+	tl_kallsyms_prefetch(locator->running, kernel);
+	return NULL;
+}
+
+struct tl_error *tl_locator_fill_shelf(struct tl_locator *locator)
+{
+	if (locator->shelved)
 		return NULL;
-	struct tl_source source;
-	struct tl_error *err = tl_source_open(path, &source);
-	if (err) {
-		tl_error_free(err);
+	locator->shelved = true;
+	TL_TRY(tl_shelf_add(&locator->shelf, locator->upload, false));
+	for (size_t i = 0; i < locator->provisions->uploads.count; i++)
+		TL_TRY(tl_shelf_add(&locator->shelf, &locator->provisions->uploads.items[i], true));
+	return NULL;
+}
+
+struct tl_error *tl_locator_open_files(struct tl_locator *locator, struct tl_binary *binary)
+{
+	if (binary->files || binary->files_missing)
 		return NULL;
+	binary->symbols = TL_SYMBOLS_MISSING;
+	if (binary->kind != TL_BINARY_ANONYMOUS && binary->kind != TL_BINARY_OPAQUE &&
+	    binary->kind != TL_BINARY_GENERATED) {
+		TL_TRY(tl_progress_step(locator->progress, "reading symbols", 0, 0));
+		TL_TRY(tl_locator_fill_shelf(locator));
+		TL_TRY(tl_find_files(locator, binary));
 	}
-	if (wanted->size || is_mapped_file(search, source.fd))
-		err = tl_elf_open(&source, &candidate->elf);
-	tl_source_close(&source);
-	if (candidate->elf && wanted->size &&
-	    !tl_build_id_matches(wanted, &candidate->elf->build_id)) {
-		search->saw_other_build = true;
-		tl_elf_close(candidate->elf);
-		candidate->elf = NULL;
+	binary->files_missing = !binary->files;
+	return NULL;
+}
+
+static struct tl_error *load_copy(struct tl_locator *locator, const struct tl_file *file,
+				  enum tl_kallsyms_trust trust, struct tl_binary *binary)
+{
+	bool added;
+	struct tl_kallsyms_copy *copy = tl_map_intern(&locator->copies, &file, &added);
+	if (!copy)
+		return tl_error_nomem();
+	if (added)
+		TL_TRY(tl_error_wrap(tl_kallsyms_read_copy(file, &copy->kallsyms), "%s",
+				     file->name));
+	return tl_kallsyms_load_copy(copy->kallsyms, trust, binary);
+}
+
+/* perf's cache keeps a kernel's list in a folder that is named after the build. */
+static struct tl_error *load_shelved_kallsyms(struct tl_locator *locator, struct tl_binary *binary,
+					      bool by_build)
+{
+	struct tl_build_id_text id = tl_build_id_hex(&binary->build_id);
+	for (size_t i = 0, tried = 0;
+	     i < locator->shelf.files.count && !binary->symtab && tried < MAX_KALLSYMS_TRIED; i++) {
+		const struct tl_shelved *entry = &locator->shelf.files.items[i];
+		const char *name = tl_base_name(entry->file->name);
+		bool same_build = binary->kind == TL_BINARY_KERNEL && *id.text &&
+				  strstr(entry->file->name, id.text);
+		if (entry->is_elf || same_build != by_build ||
+		    !(strcasestr(name, "kallsyms") || tl_starts_with(name, "System.map")))
+			continue;
+		tried++;
+		TL_TRY(load_copy(locator, entry->file,
+				 same_build ? TL_KALLSYMS_SAME_BUILD : TL_KALLSYMS_FOUND, binary));
 	}
-	candidate->name = candidate->elf ? tl_arena_copy(&search->locator->paths, path) : NULL;
-	return err ? err : tl_arena_check(&search->locator->paths);
+	return NULL;
 }
 
-static struct tl_error *open_by_build_id(struct search *search, const char *root,
-					 const char *folder, const char *suffix,
-					 const struct tl_build_id *id, struct candidate *candidate)
+static struct tl_error *load_cached_kallsyms(struct tl_locator *locator, struct tl_binary *binary)
 {
-	char path[PATH_MAX];
-	struct tl_build_id_text hex = tl_build_id_hex(id);
-	if (!root || !id->size)
+	struct tl_build_id_text id = tl_build_id_hex(&binary->build_id);
+	const char *home = getenv("HOME");
+	if (binary->kind != TL_BINARY_KERNEL || !*id.text || !home)
 		return NULL;
-	snprintf(path, sizeof path, "%s/%s/.build-id/%.2s/%s%s", root, folder, hex.text,
-		 hex.text + 2, suffix);
-	return open_local(search, path, id, candidate);
+	struct tl_file *file = tl_arena_alloc(&locator->paths.arena, 1, sizeof *file);
+	const char *path =
+		tl_arena_format(&locator->paths.arena, "%s/.debug/.build-id/%.2s/%s/kallsyms", home,
+				id.text, id.text + 2);
+	struct stat status;
+	if (!file || !path)
+		return tl_error_nomem();
+	*file = (struct tl_file){ .name = path, .path = path };
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode)
+		       ? load_copy(locator, file, TL_KALLSYMS_SAME_BUILD, binary)
+		       : NULL;
 }
 
-static struct tl_error *find_code(struct search *search)
+static struct tl_error *load_kernel_list(struct tl_locator *locator, struct tl_binary *binary)
 {
-	const struct tl_binary *binary = search->binary;
-	const struct tl_shelf *shelf = &search->locator->shelf;
-	char path[PATH_MAX];
-	snprintf(path, sizeof path, "%s", binary->path);
-	if (tl_ends_with(path, " (deleted)"))
-		*strrchr(path, ' ') = '\0';
-	TL_TRY(open_shelved(tl_shelf_find_build(shelf, &binary->build_id, true), &search->code));
-	const struct tl_shelved *namesake = tl_shelf_find_path(shelf, path);
-	if (!binary->guest)
-		TL_TRY(open_local(search, path, &binary->build_id, &search->code));
-	if (!binary->build_id.size)
-		return open_shelved(namesake, &search->code);
-	search->saw_other_build |= namesake != NULL;
-	return open_by_build_id(search, getenv("HOME"), ".debug",
-				strcmp(path, "[vdso]") == 0 ? "/vdso" : "/elf", &binary->build_id,
-				&search->code);
-}
-
-static struct tl_error *find_debug_file(struct search *search)
-{
-	const struct tl_build_id *id = &search->code.elf->build_id;
-	TL_TRY(open_shelved(tl_shelf_find_build(&search->locator->shelf, id, false),
-			    &search->debug));
-	return open_by_build_id(search, "/usr/lib", "debug", ".debug", id, &search->debug);
-}
-
-static struct tl_error *load_from_files(struct search *search)
-{
-	struct tl_binary *binary = search->binary;
-	TL_TRY(find_code(search));
-	const struct tl_elf *code = search->code.elf;
-	if (!code) {
-		binary->symbols =
-			search->saw_other_build ? TL_SYMBOLS_MISMATCH : TL_SYMBOLS_MISSING;
+	struct tl_kallsyms *named =
+		binary->guest ? locator->provisions->guest_kallsyms : locator->provisions->kallsyms;
+	if (named)
+		TL_TRY(tl_kallsyms_load_copy(named, TL_KALLSYMS_NAMED_BY_USER, binary));
+	TL_TRY(load_shelved_kallsyms(locator, binary, true));
+	if (binary->symtab)
 		return NULL;
-	}
-	if (!code->symbols)
-		TL_TRY(find_debug_file(search));
-	struct candidate *named =
-		search->debug.elf && search->debug.elf->symbols ? &search->debug : &search->code;
-	TL_TRY(tl_symtab_create(&binary->symtab));
-	binary->symtab->elf = named->elf;
-	named->elf = NULL;
-	binary->symbols = binary->build_id.size ? TL_SYMBOLS_VERIFIED : TL_SYMBOLS_UNVERIFIED;
-	binary->symbol_file = named->name;
-	return tl_elf_read_symbols(binary->symtab, code, binary);
+	TL_TRY(tl_locator_expect_kernel(locator, binary));
+	TL_TRY(tl_kallsyms_load(locator->running, binary));
+	if (!binary->symtab)
+		TL_TRY(load_cached_kallsyms(locator, binary));
+	return load_shelved_kallsyms(locator, binary, false);
 }
 
 static struct tl_error *name_generated(struct tl_binary *binary)
@@ -152,51 +148,78 @@ static struct tl_error *name_generated(struct tl_binary *binary)
 	return tl_vec_push(&binary->symtab->symbols, only);
 }
 
-static struct tl_error *fill_shelf(struct tl_locator *locator)
+struct tl_error *tl_locator_load_symbols(struct tl_locator *locator, struct tl_binary *binary)
 {
-	locator->shelved = true;
-	TL_TRY(tl_shelf_add(&locator->shelf, locator->upload));
-	for (size_t i = 0; i < locator->given_count; i++)
-		TL_TRY(tl_shelf_add(&locator->shelf, &locator->given[i]));
-	return NULL;
-}
-
-struct tl_error *tl_locator_expect_kernel(struct tl_locator *locator,
-					  const struct tl_binary *kernel)
-{
-	if (!locator->kallsyms)
-		TL_TRY(tl_kallsyms_create("", &locator->kallsyms));
-	tl_kallsyms_prefetch(locator->kallsyms, kernel);
-	return NULL;
-}
-
-struct tl_error *tl_locator_load(struct tl_locator *locator, struct tl_binary *binary)
-{
-	TL_TRY(tl_progress_step(locator->progress, "reading symbols", 0, 0));
-	binary->symbols = TL_SYMBOLS_MISSING;
-	binary->symbol_file = NULL;
-	if (binary->kind == TL_BINARY_ANONYMOUS || binary->kind == TL_BINARY_OPAQUE)
+	if (binary->symtab || (binary->symbols_sought && !binary->symbol_file))
 		return NULL;
+	binary->symbols_sought = true;
+	TL_TRY(tl_locator_open_files(locator, binary));
 	if (binary->kind == TL_BINARY_GENERATED)
 		return name_generated(binary);
-	if (binary->kind == TL_BINARY_KERNEL || binary->kind == TL_BINARY_KERNEL_MODULE) {
-		TL_TRY(tl_locator_expect_kernel(locator, binary));
-		TL_TRY(tl_kallsyms_load(locator->kallsyms, binary));
-		if (binary->symtab)
-			return NULL;
+	if (binary->files)
+		TL_TRY(tl_elf_read_symbols(binary));
+	if (binary->kind != TL_BINARY_KERNEL && binary->kind != TL_BINARY_KERNEL_MODULE)
+		return NULL;
+	if (binary->symtab && !binary->symtab->symbols.count) {
+		tl_binary_release(binary);
+		binary->files_missing = true;
+		binary->symbols = TL_SYMBOLS_MISSING;
+		binary->symbol_file = NULL;
 	}
-	if (!locator->shelved)
-		TL_TRY(fill_shelf(locator));
-	struct search search = { .locator = locator, .binary = binary };
-	struct tl_error *err = load_from_files(&search);
-	tl_elf_close(search.code.elf);
-	tl_elf_close(search.debug.elf);
-	return err;
+	return binary->symtab ? NULL : load_kernel_list(locator, binary);
+}
+
+/* A process id says little, so a map in /tmp must also be of about the trace's age. */
+static bool open_own_map(const struct tl_locator *locator, const char *path,
+			 struct tl_source *source)
+{
+	struct stat status;
+	return locator->recorded_here && lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+	       labs(status.st_mtim.tv_sec - locator->trace_saved.tv_sec) < DAY &&
+	       tl_open_named_path(path, source);
+}
+
+static struct tl_error *read_jit_names(struct tl_locator *locator, int32_t pid,
+				       struct tl_jit_names *names)
+{
+	char map[48], dump[48];
+	snprintf(map, sizeof map, "/tmp/perf-%d.map", (int)pid);
+	snprintf(dump, sizeof dump, "jit-%d.dump", (int)pid);
+	TL_TRY(tl_locator_fill_shelf(locator));
+	const struct tl_shelved *shelved = tl_shelf_find_path(&locator->shelf, dump, false);
+	shelved = shelved ? shelved : tl_shelf_find_path(&locator->shelf, map, false);
+	struct tl_source source;
+	if (shelved)
+		TL_TRY(tl_error_wrap(tl_file_open(shelved->file, &source), "%s",
+				     shelved->file->name));
+	else if (!open_own_map(locator, map, &source))
+		return NULL;
+	struct tl_error *err = tl_jit_names_add(names, &source);
+	tl_source_close(&source);
+	names->file = shelved ? shelved->file->name : map;
+	return tl_error_first(err, tl_names_keep(&locator->paths, &names->file));
+}
+
+struct tl_error *tl_locator_jit_names(struct tl_locator *locator, int32_t pid,
+				      struct tl_jit_names **names)
+{
+	bool added;
+	struct tl_jit_process *process = tl_map_intern(&locator->processes, &pid, &added);
+	if (!process)
+		return tl_error_nomem();
+	*names = &process->names;
+	return added ? read_jit_names(locator, pid, *names) : NULL;
 }
 
 void tl_locator_free(struct tl_locator *locator)
 {
+	for (uint32_t i = 0; i < locator->copies.count; i++)
+		tl_kallsyms_destroy(locator->copies.items[i].kallsyms);
+	for (uint32_t i = 0; i < locator->processes.count; i++)
+		tl_jit_names_free(&locator->processes.items[i].names);
+	tl_map_free(&locator->copies);
+	tl_map_free(&locator->processes);
 	tl_shelf_free(&locator->shelf);
-	tl_kallsyms_destroy(locator->kallsyms);
-	tl_arena_free(&locator->paths);
+	tl_kallsyms_destroy(locator->running);
+	tl_names_free(&locator->paths);
 }

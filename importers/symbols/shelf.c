@@ -1,6 +1,7 @@
 #include "importers/symbols/shelf.h"
 
 #include "base/text.h"
+#include "importers/symbols/elf.h"
 
 static struct tl_digest build_key(const struct tl_build_id *id)
 {
@@ -10,27 +11,29 @@ static struct tl_digest build_key(const struct tl_build_id *id)
 static struct tl_digest name_key(const char *path)
 {
 	const char *name = tl_base_name(path);
-	return tl_digest_of(name, strlen(name));
+	/* Uploads are unpacked, so a compressed kernel module has lost its suffix. */
+	const char *packed = strstr(name, ".ko.");
+	return tl_digest_of(name, packed ? (size_t)(packed - name) + strlen(".ko") : strlen(name));
 }
 
-static struct tl_error *shelve(struct tl_shelf *shelf, const struct tl_file *file,
-			       const struct tl_elf *elf)
+static struct tl_error *shelve(struct tl_shelf *shelf, struct tl_shelved entry)
 {
-	struct tl_digest build = build_key(&elf->build_id), name = name_key(file->name);
+	struct tl_digest build = build_key(&entry.build_id), name = name_key(entry.file->name);
 	struct tl_shelf_list *of_build = tl_map_intern(&shelf->by_build, &build, NULL);
 	struct tl_shelf_list *of_name = tl_map_intern(&shelf->by_name, &name, NULL);
 	if (!of_build || !of_name)
 		return tl_error_nomem();
-	struct tl_shelved entry = {
-		file,	       elf->build_id, elf->has_code, elf->symbols != NULL, of_build->first,
-		of_name->first
-	};
+	entry.next_of_build = of_build->first;
+	entry.next_of_name = of_name->first;
 	TL_TRY(tl_vec_push(&shelf->files, entry));
 	of_build->first = of_name->first = (uint32_t)shelf->files.count;
+	const char *base = tl_base_name(entry.file->name);
+	shelf->useful += entry.is_elf || entry.given || strstr(base, "kallsyms") ||
+			 tl_ends_with(base, ".map") || tl_ends_with(base, ".dump");
 	return NULL;
 }
 
-struct tl_error *tl_shelf_add(struct tl_shelf *shelf, const struct tl_upload *upload)
+struct tl_error *tl_shelf_add(struct tl_shelf *shelf, const struct tl_upload *upload, bool given)
 {
 	for (size_t i = 0; i < upload->files.count; i++) {
 		const struct tl_file *file = &upload->files.items[i];
@@ -43,13 +46,23 @@ struct tl_error *tl_shelf_add(struct tl_shelf *shelf, const struct tl_upload *up
 			continue;
 		}
 		err = tl_elf_open(&source, &elf);
+		struct tl_shelved entry = { .file = file, .given = given };
 		if (elf)
-			err = shelve(shelf, file, elf);
+			entry = (struct tl_shelved){
+				file,	       elf->build_id,	     true,
+				elf->has_code, elf->symbols != NULL, elf->has_dwarf,
+				given
+			};
 		tl_elf_close(elf);
 		tl_source_close(&source);
-		TL_TRY(err);
+		TL_TRY(err ? err : shelve(shelf, entry));
 	}
 	return NULL;
+}
+
+static int worth(const struct tl_shelved *entry)
+{
+	return 2 * entry->has_dwarf + entry->has_symbols;
 }
 
 const struct tl_shelved *tl_shelf_find_build(const struct tl_shelf *shelf,
@@ -57,13 +70,23 @@ const struct tl_shelved *tl_shelf_find_build(const struct tl_shelf *shelf,
 {
 	struct tl_digest key = build_key(id);
 	const struct tl_shelf_list *list = id->size ? tl_map_find(&shelf->by_build, &key) : NULL;
+	const struct tl_shelved *best = NULL;
 	for (uint32_t at = list ? list->first : 0; at;
 	     at = shelf->files.items[at - 1].next_of_build) {
 		const struct tl_shelved *entry = &shelf->files.items[at - 1];
-		if (for_code ? entry->has_code : entry->has_symbols)
-			return entry;
+		if ((entry->has_code || !for_code) && (!best || worth(entry) > worth(best)))
+			best = entry;
 	}
-	return NULL;
+	return best;
+}
+
+const struct tl_shelved *tl_shelf_next_named(const struct tl_shelf *shelf, const char *path,
+					     const struct tl_shelved *last)
+{
+	struct tl_digest key = name_key(path);
+	const struct tl_shelf_list *list = tl_map_find(&shelf->by_name, &key);
+	uint32_t at = last ? last->next_of_name : list ? list->first : 0;
+	return at ? &shelf->files.items[at - 1] : NULL;
 }
 
 /* How many trailing components two paths share. */
@@ -75,21 +98,25 @@ static int shared_components(const char *a, const char *b)
 	return components;
 }
 
-const struct tl_shelved *tl_shelf_find_path(const struct tl_shelf *shelf, const char *path)
+/* Files that are not binaries are taken for copies of each other if their sizes agree. */
+static bool are_alike(const struct tl_shelved *a, const struct tl_shelved *b)
 {
-	struct tl_digest key = name_key(path);
-	const struct tl_shelf_list *list = tl_map_find(&shelf->by_name, &key);
+	return a->is_elf ? tl_build_id_matches(&a->build_id, &b->build_id)
+			 : a->file->bytes.size == b->file->bytes.size;
+}
+
+const struct tl_shelved *tl_shelf_find_path(const struct tl_shelf *shelf, const char *path,
+					    bool binary)
+{
 	const struct tl_shelved *best = NULL;
 	int best_score = -1;
 	bool tied = false;
-	for (uint32_t at = list ? list->first : 0; at;
-	     at = shelf->files.items[at - 1].next_of_name) {
-		const struct tl_shelved *entry = &shelf->files.items[at - 1];
+	for (const struct tl_shelved *entry = NULL;
+	     (entry = tl_shelf_next_named(shelf, path, entry));) {
 		int score = shared_components(entry->file->name, path);
-		if (!entry->has_code || score < best_score)
+		if ((binary ? !entry->has_code : entry->is_elf) || score < best_score)
 			continue;
-		tied = best && score == best_score &&
-		       (tied || !tl_build_id_matches(&entry->build_id, &best->build_id));
+		tied = best && score == best_score && (tied || !are_alike(entry, best));
 		best = entry;
 		best_score = score;
 	}

@@ -85,6 +85,6 @@ void tl_symtab_destroy(struct tl_symtab *symtab)
 		return;
 	tl_vec_free(&symtab->symbols);
 	tl_arena_free(&symtab->names);
-	tl_elf_close(symtab->elf);
+
 	free(symtab);
 }

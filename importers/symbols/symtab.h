@@ -25,8 +25,9 @@ struct tl_symbol {
 struct tl_symtab {
 	TL_VEC(struct tl_symbol) symbols;
 	uint64_t bias; /* added to an offset that is looked up */
-	struct tl_arena names;
-	struct tl_elf *elf; /* owned; holds the names that are not in the arena */
+	bool from_elf;
+	uint64_t anchor; /* the linked address of offset 0, if it is a kernel's and from ELF */
+	struct tl_arena names; /* those that do not lie in the module's files */
 };
 
 struct tl_error *tl_symtab_create(struct tl_symtab **result);

@@ -27,10 +27,14 @@ struct unpacker {
 
 static bool is_archive(const struct tl_file *file)
 {
-	static const char *const magics[] = {
-		"PK\3\4",   "7z\xbc\xaf\x27\x1c", "\x1f\x8b\x08",
-		"\3757zXZ", "\x28\xb5\x2f\xfd",	  "\x50\x2a\x4d\x18"
-	};
+	static const char *const magics[] = { "PK\3\4",
+					      "7z\xbc\xaf\x27\x1c",
+					      "\x1f\x8b\x08",
+					      "\3757zXZ",
+					      "\x28\xb5\x2f\xfd",
+					      "\x50\x2a\x4d\x18",
+					      "!<arch>\ndebian-binary",
+					      "\xed\xab\xee\xdb" };
 	unsigned char bytes[TAR_MAGIC_OFFSET + 8];
 	size_t got;
 	tl_error_free(tl_file_head(file, bytes, sizeof bytes, &got));
@@ -152,8 +156,10 @@ static struct tl_error *unpack_members(struct unpacker *unpacker)
 	static int (*const supports[])(struct archive *) = {
 		archive_read_support_filter_gzip, archive_read_support_filter_xz,
 		archive_read_support_filter_zstd, archive_read_support_filter_bzip2,
-		archive_read_support_format_tar,  archive_read_support_format_zip,
-		archive_read_support_format_7zip, archive_read_support_format_raw
+		archive_read_support_filter_rpm,  archive_read_support_format_ar,
+		archive_read_support_format_cpio, archive_read_support_format_tar,
+		archive_read_support_format_zip,  archive_read_support_format_7zip,
+		archive_read_support_format_raw
 	};
 	struct archive *archive = unpacker->archive;
 	/* Anything less than OK means that libarchive would run another program for it. */
@@ -174,7 +180,7 @@ static struct tl_error *unpack_members(struct unpacker *unpacker)
 			TL_TRY(note_failure(unpacker, NULL, false));
 		else if ((status == ARCHIVE_OK || status == ARCHIVE_WARN) &&
 			 archive_entry_filetype(entry) == AE_IFREG &&
-			 !archive_entry_hardlink(entry))
+			 (!archive_entry_hardlink(entry) || archive_entry_size(entry) > 0))
 			TL_TRY(unpack_member(unpacker, entry));
 	}
 	return NULL;

@@ -1,0 +1,15 @@
+/* Hotspots with a column for each sampled event, and the rates that follow from them. */
+#pragma once
+
+#include "analyzer/question.h"
+
+struct tl_all_events {
+	size_t groups; /* before the limit */
+	int64_t samples;
+	struct tl_table
+		table; /* an event's columns are called NAME, NAME.samples and NAME.period */
+};
+
+/* Rows are ranked by `leading`. The table is to be freed on failure too. */
+struct tl_error *tl_all_events(const struct tl_question *question,
+			       const struct tl_stored_event *leading, struct tl_all_events *answer);

@@ -1,0 +1,22 @@
+/* Machine code as instructions. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+#include "formats/model/model.h"
+
+struct tl_instruction {
+	uint64_t address;
+	uint64_t target; /* of a direct jump or call, or 0 */
+	bool is_call;
+	const char *mnemonic, *operands;
+};
+
+struct tl_instructions {
+	struct tl_instruction *items;
+	size_t count, capacity;
+};
+
+/* Bytes that are no instruction become "(bad)". Texts go to `strings`. */
+struct tl_error *tl_disassemble(const struct tl_listing *listing, struct tl_arena *strings,
+				struct tl_instructions *instructions);

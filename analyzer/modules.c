@@ -1,0 +1,157 @@
+#include "analyzer/modules.h"
+
+#include "analyzer/ranking.h"
+
+struct use {
+	int64_t samples, named;
+	bool calls;
+};
+
+struct tally {
+	struct tl_scan scan;
+	TL_VEC(struct use) modules;
+	TL_VEC(bool) walked; /* by stack */
+};
+
+static struct tl_error *begin_chunk(struct tl_scan *scan)
+{
+	struct tally *tally = scan->context;
+	tally->walked.count = 0;
+	TL_TRY(tl_vec_resize(&tally->walked, scan->stacks.nodes.count));
+	return tl_vec_resize(&tally->modules, scan->catalog.modules.count);
+}
+
+static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weight)
+{
+	struct tally *tally = scan->context;
+	const struct tl_scan_location *locations = scan->stacks.locations.items,
+				      *leaf = &locations[weight->location];
+	const struct tl_scan_stack *nodes = scan->stacks.nodes.items;
+	tally->modules.items[leaf->module].samples += weight->samples;
+	tally->modules.items[leaf->module].named +=
+		leaf->function != TL_NO_POSITION ? weight->samples : 0;
+	for (uint32_t at = weight->stack; at != TL_NO_POSITION && !tally->walked.items[at];
+	     at = nodes[at].parent)
+		tally->walked.items[at] =
+			tally->modules.items[locations[nodes[at].location].module].calls = true;
+	return NULL;
+}
+
+static int most_sampled_first(const void *left, const void *right, void *context)
+{
+	const struct use *uses = context;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	return uses[a].samples != uses[b].samples ? TL_ORDER(uses[b].samples, uses[a].samples)
+	       : uses[a].calls != uses[b].calls	  ? TL_ORDER(uses[b].calls, uses[a].calls)
+						  : TL_ORDER(a, b);
+}
+
+enum {
+	NAME,
+	PATH,
+	BUILD_ID,
+	SYMBOLS,
+	SYMBOL_FILE,
+	KIND,
+	GUEST,
+	ADDRESS
+};
+
+static const char *why_unnamed(const struct tl_query *module, enum tl_symbols symbols)
+{
+	int64_t kind = tl_query_integer(module, KIND);
+	bool is_kernel = kind == TL_BINARY_KERNEL || kind == TL_BINARY_KERNEL_MODULE;
+	if (strcmp(tl_query_text_or(module, NAME, ""), TL_UNKNOWN_MODULE) == 0)
+		return "no mapping was recorded for these addresses";
+	if (kind == TL_BINARY_ANONYMOUS)
+		return "generated code; needs perf-PID.map or jit-PID.dump";
+	if (kind == TL_BINARY_OPAQUE)
+		return "the recording does not say how it was mapped";
+	if (symbols == TL_SYMBOLS_MISMATCH)
+		return "the file of this name is another build";
+	if (is_kernel && tl_query_integer(module, GUEST))
+		return "needs --guest-kallsyms";
+	if (kind == TL_BINARY_KERNEL && !tl_query_integer(module, ADDRESS))
+		return "its addresses were hidden; needs --kallsyms from the same boot";
+	if (is_kernel)
+		return kind == TL_BINARY_KERNEL ? "needs --kallsyms or --vmlinux"
+						: "needs --kallsyms, or its .ko in --symbols";
+	return tl_query_text(module, BUILD_ID) ? "not found; give it with --symbols"
+					       : "no build id was recorded; give it with --symbols";
+}
+
+static struct tl_error *add_row(const struct tally *tally, uint32_t position,
+				struct tl_table *table)
+{
+	const struct use *use = &tally->modules.items[position];
+	struct tl_query module = tl_query_with(tally->scan.db,
+					       "SELECT name, path, build_id, symbols, symbol_file, "
+					       "kind, guest, address FROM module WHERE id = ?",
+					       tally->scan.catalog.first_module + position);
+	if (tl_query_next(&module)) {
+		enum tl_symbols symbols = tl_symbols_named(tl_query_text_or(&module, SYMBOLS, ""));
+		const char *file = tl_query_text(&module, SYMBOL_FILE);
+		const char *reason =
+			symbols != TL_SYMBOLS_VERIFIED && symbols != TL_SYMBOLS_UNVERIFIED
+				? why_unnamed(&module, symbols)
+			: file && use->named < use->samples / 2 ? "stripped; needs its debug file"
+								: NULL;
+		const char *origin =
+			file && reason ? tl_arena_format(&table->strings, "%s: %s", file, reason)
+			: reason       ? reason
+			: file	       ? file
+				       : "the recording itself";
+		TL_TABLE_ADD(
+			table,
+			tl_real(100 * (double)use->samples / (double)tally->scan.total_samples),
+			tl_integer(use->samples), tl_integer(use->named),
+			tl_real_if(use->samples,
+				   100 * (double)use->named / (double)TL_MAX(use->samples, 1)),
+			tl_string(tl_query_text(&module, NAME)),
+			tl_string(tl_query_text(&module, PATH)),
+			tl_string(tl_query_text(&module, BUILD_ID)),
+			tl_string(tl_symbols_name(symbols)), tl_string(file), tl_string(reason),
+			tl_string(origin));
+	}
+	return tl_query_finish(&module);
+}
+
+struct tl_error *tl_list_modules(const struct tl_question *question, struct tl_module_list *list)
+{
+	static const struct tl_column columns[] = {
+		{ "percent", "Share", TL_COLUMN_PERCENT },
+		{ "samples" },
+		{ "named_samples" },
+		{ "named_percent", "Named", TL_COLUMN_PERCENT },
+		{ "module", "Module", TL_COLUMN_NAME },
+		{ "path" },
+		{ "build_id", "Build id" },
+		{ "status", "Status" },
+		{ "file" },
+		{ "reason" },
+		{ "origin", "File used, or why none", TL_COLUMN_NAME },
+	};
+	struct tally tally = { tl_question_scan(question, &tally) };
+	struct tl_ranking ranking = { 0 };
+	tally.scan.detail = TL_MODULES_DETAIL;
+	tally.scan.begin_chunk = begin_chunk;
+	tally.scan.visit = visit;
+	struct tl_error *err = tl_scan_run(&tally.scan);
+	*list = (struct tl_module_list){ .samples = tally.scan.total_samples,
+					 .cut_for_binary = tally.scan.cut_samples[TL_CUT_BINARY] };
+	tl_table_add_columns(&list->table, columns, TL_COUNT(columns));
+	for (size_t i = 0; i < tally.modules.count; i++) {
+		list->modules += tally.modules.items[i].calls;
+		list->named_samples += tally.modules.items[i].named;
+	}
+	err = err ? err
+		  : tl_rank(tally.modules.count, question->limit, most_sampled_first,
+			    tally.modules.items, &ranking);
+	for (size_t i = 0; i < TL_MIN(ranking.count, list->modules) && !err; i++)
+		err = add_row(&tally, ranking.rows[i], &list->table);
+	free(ranking.rows);
+	tl_vec_free(&tally.modules);
+	tl_vec_free(&tally.walked);
+	tl_scan_free(&tally.scan);
+	return tl_error_first(err, tl_table_check(&list->table));
+}

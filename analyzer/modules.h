@@ -1,0 +1,15 @@
+/* Which modules have names for their samples, from which file, or why not. */
+#pragma once
+
+#include "analyzer/question.h"
+
+#define TL_MODULES_DETAIL (TL_DETAIL_NAMES | TL_DETAIL_CALLERS)
+
+struct tl_module_list {
+	size_t modules; /* that are in some stack, before the limit */
+	int64_t samples, named_samples, cut_for_binary;
+	struct tl_table table;
+};
+
+/* Over all events. The table is to be freed on failure too. */
+struct tl_error *tl_list_modules(const struct tl_question *question, struct tl_module_list *list);

@@ -1,0 +1,106 @@
+#include "analyzer/stacks.h"
+
+static struct tl_error *add_location(struct tl_stacks *stacks, const struct tl_query *row,
+				     const struct tl_catalog *catalog)
+{
+	struct tl_scan_location location = { .offset = (uint64_t)tl_query_integer(row, 2),
+					     .outer = TL_NO_POSITION };
+	TL_TRY(tl_expect_next_id(&stacks->first_location, stacks->locations.count,
+				 tl_query_integer(row, 0)));
+	if (!tl_position_of(tl_query_integer(row, 1), catalog->first_module, catalog->modules.count,
+			    &location.module) ||
+	    !tl_optional_position(tl_query_integer(row, 3), catalog->first_function,
+				  catalog->functions.count, &location.function) ||
+	    !tl_optional_position(stacks->with_lines ? tl_query_integer(row, 4) : 0,
+				  catalog->first_line, catalog->lines.count, &location.line))
+		return tl_inconsistent_store();
+	return tl_vec_push(&stacks->locations, location);
+}
+
+/* Each location becomes its innermost function's, and leads to new ones for the functions around.
+ */
+static struct tl_error *split_inlined(struct tl_stacks *stacks, const struct tl_catalog *catalog)
+{
+	for (size_t i = 0; i < stacks->locations.count; i++) {
+		struct tl_scan_location *location = &stacks->locations.items[i], outer = *location;
+		const struct tl_catalog_line *line =
+			location->line == TL_NO_POSITION ? NULL
+							 : &catalog->lines.items[location->line];
+		if (!line || !line->depth)
+			continue;
+		outer.line = line->caller;
+		location->function = line->inlined;
+		location->outer = (uint32_t)stacks->locations.count;
+		TL_TRY(tl_vec_push(&stacks->locations, outer));
+	}
+	return NULL;
+}
+
+struct tl_error *tl_stacks_read_locations(struct tl_stacks *stacks, sqlite3 *db,
+					  const struct tl_chunk *chunk,
+					  const struct tl_catalog *catalog)
+{
+	stacks->locations.count = 0;
+	struct tl_query query = tl_chunk_rows(
+		db, chunk, TL_RANGE_LOCATIONS,
+		"SELECT id, module_id, offset, function_id, line_id FROM location", "");
+	while (tl_query_next(&query))
+		query.err = add_location(stacks, &query, catalog);
+	stacks->stored_locations = stacks->locations.count;
+	TL_TRY(tl_query_finish(&query));
+	return stacks->inlined ? split_inlined(stacks, catalog) : NULL;
+}
+
+/* Adds a call from `node`'s parent, and then makes that call the parent. */
+static struct tl_error *push(struct tl_stacks *stacks, struct tl_scan_stack *node,
+			     uint32_t location)
+{
+	if (stacks->inlined && stacks->locations.items[location].outer != TL_NO_POSITION)
+		TL_TRY(push(stacks, node, stacks->locations.items[location].outer));
+	node->location = location;
+	if (node->depth >= TL_MAX_STACK_DEPTH)
+		return tl_error_new(TL_E_LIMIT, "a call stack is more than %d frames deep",
+				    TL_MAX_STACK_DEPTH);
+	TL_TRY(tl_vec_push(&stacks->nodes, *node));
+	node->parent = (uint32_t)stacks->nodes.count - 1;
+	node->depth++;
+	return NULL;
+}
+
+static struct tl_error *add_node(struct tl_stacks *stacks, const struct tl_query *row)
+{
+	struct tl_scan_stack node = { .parent = TL_NO_POSITION };
+	int64_t parent = tl_query_integer(row, 1);
+	uint32_t location;
+	TL_TRY(tl_expect_next_id(&stacks->first_node, stacks->stored_nodes,
+				 tl_query_integer(row, 0)));
+	/* A parent comes before its children, so there can be no cycle. */
+	if ((parent > 0 && !tl_stacks_node(stacks, parent, &node.parent)) ||
+	    parent <= -TL_CUT_COUNT ||
+	    !tl_stacks_location(stacks, tl_query_integer(row, 2), &location))
+		return tl_inconsistent_store();
+	node.cut = parent > 0 ? stacks->nodes.items[node.parent].cut : (uint8_t)-parent;
+	node.depth = parent > 0 ? stacks->nodes.items[node.parent].depth + 1 : 0;
+	TL_TRY(push(stacks, &node, location));
+	stacks->stored_nodes++;
+	return stacks->inlined ? tl_vec_push(&stacks->node_of_stored, node.parent) : NULL;
+}
+
+struct tl_error *tl_stacks_read_nodes(struct tl_stacks *stacks, sqlite3 *db,
+				      const struct tl_chunk *chunk)
+{
+	stacks->nodes.count = stacks->node_of_stored.count = stacks->stored_nodes = 0;
+	struct tl_query query =
+		tl_chunk_rows(db, chunk, TL_RANGE_STACKS,
+			      "SELECT id, coalesce(parent_id, -cut), location_id FROM stack", "");
+	while (tl_query_next(&query))
+		query.err = add_node(stacks, &query);
+	return tl_query_finish(&query);
+}
+
+void tl_stacks_free(struct tl_stacks *stacks)
+{
+	tl_vec_free(&stacks->locations);
+	tl_vec_free(&stacks->nodes);
+	tl_vec_free(&stacks->node_of_stored);
+}

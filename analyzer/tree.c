@@ -1,0 +1,201 @@
+#include "analyzer/tree.h"
+
+enum {
+	MAX_NODES = 1 << 24
+};
+
+unsigned tl_tree_detail(const struct tl_tree *tree, const struct tl_keys *keys)
+{
+	return TL_DETAIL_CALLERS | tl_keys_detail(keys) | tl_keys_detail(&tree->owner_keys) |
+	       (tree->visit ? TL_DETAIL_SAMPLES : 0U);
+}
+
+static struct tl_error *begin_chunk(struct tl_scan *scan)
+{
+	struct tl_tree *tree = scan->context;
+	tree->steps.count = 0;
+	TL_TRY(tl_vec_resize(&tree->steps, tree->inverted ? 0 : scan->stacks.nodes.count));
+	TL_TRY(tl_grouping_begin_chunk(&tree->owners));
+	return tl_grouping_begin_chunk(&tree->frames);
+}
+
+static struct tl_error *find_child(struct tl_tree *tree, struct tl_tree_key key, uint32_t *node)
+{
+	if (tree->nodes.count == MAX_NODES)
+		return tl_error_new(TL_E_LIMIT,
+				    "the call tree has more than %d nodes; narrow it with --pid, "
+				    "--comm or --time",
+				    MAX_NODES);
+	const struct tl_tree_node *child = tl_map_intern(&tree->nodes, &key, NULL);
+	if (!child)
+		return tl_error_nomem();
+	*node = tl_map_position(&tree->nodes, child);
+	return NULL;
+}
+
+static bool is_focus(const struct tl_tree *tree, uint32_t location)
+{
+	const struct tl_catalog *catalog = &tree->scan.catalog;
+	uint32_t function = tree->scan.stacks.locations.items[location].function;
+	return function != TL_NO_POSITION &&
+	       strcmp(tl_names_text(&catalog->names, catalog->functions.items[function].name),
+		      tree->focus) == 0;
+}
+
+/* Moves `*node` on by one frame. It stays at `base` until the focus is reached. */
+static struct tl_error *step(struct tl_tree *tree, uint32_t base, const struct tl_scan_stack *frame,
+			     uint32_t *node)
+{
+	if (tree->focus && *node == base && !is_focus(tree, frame->location))
+		return NULL;
+	uint32_t group;
+	TL_TRY(tl_grouping_find(&tree->frames, 0, frame->location, &group));
+	if (tree->folds_recursion && *node != base && tree->nodes.items[*node].key.group == group)
+		return NULL;
+	bool is_cut = tree->marks_cuts && frame->cut && frame->parent == TL_NO_POSITION &&
+		      !(tree->focus && *node == base);
+	return find_child(tree,
+			  (struct tl_tree_key){ *node, group, false,
+						is_cut && (!tree->inverted || *node != base) },
+			  node);
+}
+
+static struct tl_error *walk_outwards(struct tl_tree *tree, uint32_t base, uint32_t stack,
+				      uint32_t *node)
+{
+	const struct tl_scan_stack *frames = tree->scan.stacks.nodes.items;
+	*node = base;
+	for (uint32_t at = stack; at != TL_NO_POSITION; at = frames[at].parent)
+		TL_TRY(step(tree, base, &frames[at], node));
+	return NULL;
+}
+
+static struct tl_error *walk_inwards(struct tl_tree *tree, uint32_t base, uint32_t stack,
+				     uint32_t *node)
+{
+	const struct tl_scan_stack *frames = tree->scan.stacks.nodes.items;
+	uint32_t at = stack;
+	for (; at != TL_NO_POSITION && tree->steps.items[at].base != base + 1;
+	     at = frames[at].parent)
+		TL_TRY(tl_vec_push(&tree->path, at));
+	*node = at == TL_NO_POSITION ? base : tree->steps.items[at].node;
+	while (tree->path.count) {
+		at = tree->path.items[--tree->path.count];
+		TL_TRY(step(tree, base, &frames[at], node));
+		tree->steps.items[at] = (struct tl_tree_step){ base + 1, *node };
+	}
+	return NULL;
+}
+
+static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weight)
+{
+	struct tl_tree *tree = scan->context;
+	uint32_t circumstance, owner, base = 0, node;
+	if (!tree->frames.circumstances.count)
+		TL_TRY(tl_grouping_circumstance(&tree->frames, weight, &circumstance));
+	if (tree->owner_keys.count) {
+		TL_TRY(tl_grouping_circumstance(&tree->owners, weight, &circumstance));
+		TL_TRY(tl_grouping_find(&tree->owners, circumstance, weight->location, &owner));
+		TL_TRY(find_child(tree, (struct tl_tree_key){ 0, owner, true }, &base));
+	}
+	tree->has_callers |= scan->stacks.nodes.items[weight->stack].parent != TL_NO_POSITION;
+	TL_TRY(tree->inverted ? walk_outwards(tree, base, weight->stack, &node)
+			      : walk_inwards(tree, base, weight->stack, &node));
+	if (node == base)
+		return NULL;
+	tree->nodes.items[node].samples += weight->samples;
+	tree->nodes.items[node].period += weight->period;
+	return tree->visit ? tree->visit(tree->context, weight, node) : NULL;
+}
+
+static int lightest_first(const void *left, const void *right, void *context)
+{
+	const struct tl_tree *tree = context;
+	const struct tl_tree_node *a = &tree->nodes.items[*(const uint32_t *)left],
+				  *b = &tree->nodes.items[*(const uint32_t *)right];
+	if (a->key.parent != b->key.parent)
+		return TL_ORDER(a->key.parent, b->key.parent);
+	if (a->total_period != b->total_period)
+		return TL_ORDER(a->total_period, b->total_period);
+	if (a->total_samples != b->total_samples)
+		return TL_ORDER(a->total_samples, b->total_samples);
+	int order = tl_grouping_compare(a->key.is_owner ? &tree->owners : &tree->frames,
+					b->key.group, a->key.group);
+	return order ? order : (int)b->key.is_cut - (int)a->key.is_cut;
+}
+
+static struct tl_error *link_nodes(struct tl_tree *tree)
+{
+	struct tl_tree_node *nodes = tree->nodes.items;
+	for (uint32_t i = tree->nodes.count; i-- > 0;) {
+		nodes[i].total_samples += nodes[i].samples;
+		nodes[i].total_period += nodes[i].period;
+		if (!i)
+			break;
+		nodes[nodes[i].key.parent].total_samples += nodes[i].total_samples;
+		nodes[nodes[i].key.parent].total_period += nodes[i].total_period;
+		if (nodes[i].total_samples)
+			TL_TRY(tl_vec_push(&tree->path, i));
+	}
+	if (tree->path.count)
+		qsort_r(tree->path.items, tree->path.count, sizeof *tree->path.items,
+			lightest_first, tree);
+	for (size_t i = 0; i < tree->path.count; i++) {
+		struct tl_tree_node *node = &nodes[tree->path.items[i]];
+		node->next_sibling = nodes[node->key.parent].first_child;
+		nodes[node->key.parent].first_child = tree->path.items[i];
+	}
+	return NULL;
+}
+
+struct tl_error *tl_tree_build(struct tl_tree *tree, const struct tl_question *question,
+			       int64_t event)
+{
+	tree->scan = tl_question_scan(question, tree);
+	tree->scan.event = event;
+	tree->scan.detail = tl_tree_detail(tree, &question->keys);
+	tree->scan.with_times = tree->visit;
+	tree->scan.begin_chunk = begin_chunk;
+	tree->scan.visit = visit;
+	tree->frames = (struct tl_grouping){ question->keys, &tree->scan };
+	tree->owners = (struct tl_grouping){ tree->owner_keys, &tree->scan };
+	uint32_t top;
+	TL_TRY(find_child(tree, (struct tl_tree_key){ .parent = TL_NO_POSITION }, &top));
+	TL_TRY(tl_scan_run(&tree->scan));
+	tl_vec_free(&tree->steps);
+	return link_nodes(tree);
+}
+
+void tl_tree_label(const struct tl_tree *tree, uint32_t node, struct tl_label *label)
+{
+	const struct tl_tree_key *key = &tree->nodes.items[node].key;
+	tl_grouping_label(key->is_owner ? &tree->owners : &tree->frames, key->group, label);
+}
+
+static bool is_shown(const struct tl_tree *tree, uint32_t node, double min_percent)
+{
+	return node && (min_percent <= 0 || tl_tree_total_percent(tree, node) >= min_percent);
+}
+
+uint32_t tl_tree_next(const struct tl_tree *tree, uint32_t node, double min_percent, size_t *depth)
+{
+	const struct tl_tree_node *nodes = tree->nodes.items;
+	if (is_shown(tree, nodes[node].first_child, min_percent)) {
+		++*depth;
+		return nodes[node].first_child;
+	}
+	for (; node; node = nodes[node].key.parent, --*depth)
+		if (is_shown(tree, nodes[node].next_sibling, min_percent))
+			return nodes[node].next_sibling;
+	return 0;
+}
+
+void tl_tree_free(struct tl_tree *tree)
+{
+	tl_map_free(&tree->nodes);
+	tl_vec_free(&tree->steps);
+	tl_vec_free(&tree->path);
+	tl_grouping_free(&tree->frames);
+	tl_grouping_free(&tree->owners);
+	tl_scan_free(&tree->scan);
+}

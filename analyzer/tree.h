@@ -1,0 +1,57 @@
+/* One event's call stacks as a tree of functions, for call trees, flame graphs and exports. */
+#pragma once
+
+#include "analyzer/question.h"
+
+/* Node 0 stands above the roots, so 0 is also "no node". */
+struct tl_tree_node {
+	struct tl_tree_key {
+		uint32_t parent;
+		uint32_t group : 30; /* of `owners` or of `frames` */
+		uint32_t is_owner : 1, is_cut : 1;
+	} key;
+	uint32_t first_child, next_sibling; /* the heaviest comes first */
+	int64_t samples, period;	    /* whose path ends here */
+	int64_t total_samples, total_period;
+};
+
+struct tl_tree_step {
+	uint32_t base, node; /* + 1; where a stack led from that base */
+};
+
+struct tl_tree {
+	/* Set by the caller, who zeroes the rest. */
+	struct tl_keys owner_keys; /* threads or processes to put above the frames, if any */
+	bool inverted;		   /* from the sampled function out to its callers */
+	const char *focus;	   /* the only function at the top; may be NULL */
+	bool folds_recursion, marks_cuts;
+	/* If set, is told of each sample by itself. */
+	struct tl_error *(*visit)(void *context, const struct tl_weight *weight, uint32_t node);
+	void *context;
+
+	struct tl_scan scan;
+	struct tl_grouping frames, owners;
+	TL_MAP(struct tl_tree_node) nodes;
+	bool has_callers;
+	TL_VEC(struct tl_tree_step) steps; /* by stack */
+	TL_VEC(uint32_t) path;
+};
+
+/* The enum tl_detail that a store needs, given the question's keys. */
+unsigned tl_tree_detail(const struct tl_tree *tree, const struct tl_keys *keys);
+/* Frames go by the question's keys. `tree` must stay in place, and is to be freed on failure too.
+ */
+struct tl_error *tl_tree_build(struct tl_tree *tree, const struct tl_question *question,
+			       int64_t event);
+void tl_tree_free(struct tl_tree *tree);
+
+void tl_tree_label(const struct tl_tree *tree, uint32_t node, struct tl_label *label);
+
+/* Goes depth first from node 0, whose depth is 0, past nodes with a total below `min_percent`. */
+uint32_t tl_tree_next(const struct tl_tree *tree, uint32_t node, double min_percent, size_t *depth);
+
+static inline double tl_tree_total_percent(const struct tl_tree *tree, uint32_t node)
+{
+	return tl_scan_percent(&tree->scan, tree->nodes.items[node].total_samples,
+			       tree->nodes.items[node].total_period);
+}

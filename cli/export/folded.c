@@ -1,0 +1,81 @@
+/* One line for each stack, as flamegraph.pl reads them. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/export/export.h"
+#include "cli/terminal.h"
+
+/* Threads of one name, and unnamed addresses of one module, come to the same line. */
+struct line {
+	struct tl_digest key;
+	uint32_t node;
+	int64_t weight;
+};
+
+struct folder {
+	const struct export *export;
+	struct tl_text text;
+	TL_VEC(size_t) ends; /* of the text at each depth */
+	TL_MAP(struct line) lines;
+};
+
+static void add_frame(const struct tl_tree *tree, uint32_t node, struct tl_text *text)
+{
+	struct tl_label label;
+	tl_tree_label(tree, node, &label);
+	bool is_owner = tree->nodes.items[node].key.is_owner,
+	     bracketed = !is_owner && !label.is_named && *label.module != '[';
+	const char *name = is_owner ? label.thread : label.is_named ? label.function : label.module;
+	name = name && *name ? name : "[unknown]";
+	tl_text_add(text, is_owner ? "" : bracketed ? ";[" : ";");
+	size_t start = text->length;
+	add_printable(text, name, strlen(name));
+	tl_text_add(text, bracketed ? "]" : "");
+	for (size_t i = start; i < text->length; i++) {
+		char *byte = &text->bytes[i];
+		/* A number at the end would be read as a second count. */
+		if (*byte == ' ' && (is_owner || !byte[1 + strspn(byte + 1, "0123456789.")]))
+			*byte = '_';
+		else if (*byte == ';')
+			*byte = ':';
+	}
+}
+
+static struct tl_error *visit_stacks(struct folder *folder, bool printing)
+{
+	const struct tl_tree *tree = &folder->export->tree;
+	size_t depth = 0;
+	for (uint32_t at = 0; (at = tl_tree_next(tree, at, 0, &depth));) {
+		TL_TRY(tl_vec_resize(&folder->ends, depth + 1));
+		folder->text.length = folder->ends.items[depth - 1];
+		add_frame(tree, at, &folder->text);
+		TL_TRY(tl_text_check(&folder->text));
+		folder->ends.items[depth] = folder->text.length;
+		if (!own_weight(folder->export, at))
+			continue;
+		struct tl_digest key = tl_digest_of(folder->text.bytes, folder->text.length);
+		struct line *line = tl_map_intern(&folder->lines, &key, NULL);
+		if (!line)
+			return tl_error_nomem();
+		if (!printing) {
+			line->node = line->node ? line->node : at;
+			line->weight += own_weight(folder->export, at);
+		} else if (line->node == at) {
+			fwrite(folder->text.bytes, 1, folder->text.length, stdout);
+			printf(" %" PRId64 "\n", line->weight);
+		}
+	}
+	return NULL;
+}
+
+struct tl_error *print_folded(struct export *export)
+{
+	struct folder folder = { export };
+	struct tl_error *err = visit_stacks(&folder, false);
+	err = err ? err : visit_stacks(&folder, true);
+	tl_text_free(&folder.text);
+	tl_vec_free(&folder.ends);
+	tl_map_free(&folder.lines);
+	return err;
+}

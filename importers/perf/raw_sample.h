@@ -1,0 +1,47 @@
+/* A decoded SAMPLE record as the normalizer takes it. */
+#pragma once
+
+#include "formats/perf/access.h"
+#include "formats/perf/records.h"
+#include "importers/normalize/normalizer.h"
+
+/* What `raw` points to. */
+struct tl_perf_raw_sample {
+	struct tl_raw_sample raw;
+	struct tl_access access;
+	struct tl_frame_state user_state;
+};
+
+/* The ELF machine for `uname -m`, which may be NULL: the registers that are sampled then tell. */
+uint32_t tl_perf_machine(const char *architecture, const struct tl_perf_events *events);
+
+void tl_perf_read_user_state(const struct tl_perf_record *record, uint32_t machine,
+			     struct tl_perf_raw_sample *result);
+
+/* Fills in all but the event and the position. `machine` is 0 to leave stack dumps alone. */
+static inline void tl_perf_raw_sample(const struct tl_perf_record *record, uint32_t machine,
+				      struct tl_perf_raw_sample *result)
+{
+	const struct tl_perf_sample *sample = &record->sample;
+	struct tl_raw_sample *raw = &result->raw;
+	raw->stamp = sample->time;
+	raw->ip = sample->ip;
+	raw->period = sample->period;
+	raw->pid = sample->pid;
+	raw->tid = sample->tid;
+	raw->cpu = sample->cpu;
+	raw->mode = record->misc & TL_PERF_MISC_MODE;
+	raw->chain = sample->chain;
+	raw->chain_length = sample->chain_length;
+	raw->has_dump = sample->dump_size != 0;
+	raw->dump_is_full = sample->dump_size && sample->dump_filled == sample->dump_size;
+	raw->access = sample->data_source && tl_perf_access_decode(sample, &result->access)
+			      ? &result->access
+			      : NULL;
+	raw->calls = sample->branches.left && sample->attr->branch_type & TL_PERF_BRANCH_CALL_STACK
+			     ? &sample->branches
+			     : NULL;
+	raw->user_state = NULL;
+	if (machine && sample->dump_size)
+		tl_perf_read_user_state(record, machine, result);
+}

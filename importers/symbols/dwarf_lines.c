@@ -1,0 +1,222 @@
+#include "importers/symbols/dwarf_lines.h"
+
+#include <dwarf.h>
+
+#include "base/vec.h"
+
+enum {
+	MAX_NESTING = 256,
+	MAX_RANGES = 1 << 24
+};
+
+/* Code that an entry covers. A unit's also leads to the functions in it. */
+struct range {
+	uint64_t start, end;
+	Dwarf_Die entry;
+	uint32_t unit;
+};
+
+struct ranges {
+	struct range *items;
+	size_t count, capacity;
+};
+
+struct unit {
+	bool indexed;
+	struct ranges functions;
+};
+
+/* libdw's own lookups need .debug_aranges, which clang leaves out, and search a whole unit each. */
+struct tl_line_index {
+	struct ranges code;
+	TL_VEC(struct unit) units;
+};
+
+static int by_start(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+	return a->start != b->start ? TL_ORDER(a->start, b->start)
+				    : TL_ORDER((uintptr_t)b->entry.addr, (uintptr_t)a->entry.addr);
+}
+
+static struct tl_error *add_ranges(struct ranges *ranges, Dwarf_Die *entry, uint32_t unit)
+{
+	Dwarf_Addr base, start, end;
+	for (ptrdiff_t at = 0;
+	     ranges->count < MAX_RANGES && (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
+		if (start && start < end) /* linkers move what they discard to 0 */
+			TL_TRY(tl_vec_push(ranges, (struct range){ start, end, *entry, unit }));
+	return NULL;
+}
+
+static struct range *find_range(const struct ranges *ranges, uint64_t address)
+{
+	size_t past = 0;
+	for (size_t end = ranges->count; past < end;) {
+		size_t middle = past + (end - past) / 2;
+		if (ranges->items[middle].start <= address)
+			past = middle + 1;
+		else
+			end = middle;
+	}
+	return past && address < ranges->items[past - 1].end ? &ranges->items[past - 1] : NULL;
+}
+
+struct tl_error *tl_line_index_create(Dwarf *dwarf, struct tl_line_index **result)
+{
+	struct tl_line_index *index = *result = calloc(1, sizeof *index);
+	if (!index)
+		return tl_error_nomem();
+	Dwarf_Die entry;
+	for (Dwarf_CU *unit = NULL;
+	     dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;) {
+
+		if (!entry.addr || dwarf_tag(&entry) == DW_TAG_partial_unit)
+			continue;
+		TL_TRY(add_ranges(&index->code, &entry, (uint32_t)index->units.count));
+		TL_TRY(tl_vec_push(&index->units, (struct unit){ 0 }));
+	}
+	tl_vec_sort(&index->code, by_start);
+	return NULL;
+}
+
+static bool may_hold_functions(int tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+	       tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type ||
+	       tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+	       tag == DW_TAG_enumeration_type;
+}
+
+static struct tl_error *index_functions(struct ranges *functions, Dwarf_Die *parent, int depth)
+{
+	Dwarf_Die entry;
+	for (int ended = depth < MAX_NESTING ? dwarf_child(parent, &entry) : 1; !ended;
+	     ended = dwarf_siblingof(&entry, &entry)) {
+		int tag = dwarf_tag(&entry);
+		if (tag == DW_TAG_subprogram)
+			TL_TRY(add_ranges(functions, &entry, 0));
+		if (may_hold_functions(tag))
+			TL_TRY(index_functions(functions, &entry, depth + 1));
+	}
+	return NULL;
+}
+
+/* Moves `scope` to the block or inlined call in it that covers `address`. */
+static bool descend(Dwarf_Die *scope, uint64_t address)
+{
+	Dwarf_Die entry;
+	for (int ended = dwarf_child(scope, &entry); !ended;
+	     ended = dwarf_siblingof(&entry, &entry)) {
+		int tag = dwarf_tag(&entry);
+		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+		    dwarf_haspc(&entry, address) == 1) {
+			*scope = entry;
+			return true;
+		}
+	}
+	return false;
+}
+
+static const char *text_of(Dwarf_Die *entry, unsigned attribute)
+{
+	Dwarf_Attribute found;
+	return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &found));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *entry, unsigned attribute, Dwarf_Word if_absent)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word value;
+	return dwarf_formudata(dwarf_attr(entry, attribute, &found), &value) == 0 ? value
+										  : if_absent;
+}
+
+static const char *name_of(Dwarf_Die *entry)
+{
+	static const unsigned attributes[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
+					       DW_AT_name };
+	const char *name = NULL;
+	for (size_t i = 0; !name && i < TL_COUNT(attributes); i++)
+		name = text_of(entry, attributes[i]);
+	return name ? name : "?";
+}
+
+static void add_inlined(struct tl_inline_chain *chain, Dwarf_Die *unit, Dwarf_Die scope,
+			uint64_t address)
+{
+	Dwarf_Files *files = NULL;
+	dwarf_getsrcfiles(unit, &files, NULL);
+	for (int depth = 0;
+	     depth < MAX_NESTING && chain->count < TL_MAX_INLINE_DEPTH && descend(&scope, address);
+	     depth++) {
+		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+			continue;
+		struct tl_inline_frame *caller = &chain->frames[chain->count++ - 1];
+		caller->file = dwarf_filesrc(files, number_of(&scope, DW_AT_call_file, SIZE_MAX),
+					     NULL, NULL);
+		caller->number = (uint32_t)number_of(&scope, DW_AT_call_line, 0);
+		caller[1] = (struct tl_inline_frame){ name_of(&scope), caller->directory };
+	}
+}
+
+struct tl_error *tl_line_index_find(struct tl_line_index *index, uint64_t address,
+				    struct tl_inline_chain *chain)
+{
+	struct range *code = find_range(&index->code, address);
+	Dwarf_Line *line = code ? dwarf_getsrc_die(&code->entry, address) : NULL;
+	chain->count = line != NULL;
+	if (!line)
+		return NULL;
+	Dwarf_Attribute directory;
+	chain->frames[0] = (struct tl_inline_frame){
+		.directory = dwarf_formstring(dwarf_attr(&code->entry, DW_AT_comp_dir, &directory))
+	};
+	struct unit *unit = &index->units.items[code->unit];
+	if (!unit->indexed) {
+		unit->indexed = true;
+		TL_TRY(index_functions(&unit->functions, &code->entry, 0));
+		tl_vec_sort(&unit->functions, by_start);
+	}
+	const struct range *function = find_range(&unit->functions, address);
+	if (function)
+		add_inlined(chain, &code->entry, function->entry, address);
+	int number = 0;
+	dwarf_lineno(line, &number);
+	chain->frames[chain->count - 1].file = dwarf_linesrc(line, NULL, NULL);
+	chain->frames[chain->count - 1].number = (uint32_t)TL_MAX(number, 0);
+	return NULL;
+}
+
+uint64_t tl_line_index_next(struct tl_line_index *index, uint64_t address)
+{
+	struct range *code = find_range(&index->code, address);
+	Dwarf_Lines *lines;
+	size_t end;
+	if (!code || dwarf_getsrclines(&code->entry, &lines, &end) != 0)
+		return UINT64_MAX;
+	uint64_t next = UINT64_MAX;
+	for (size_t first = 0; first < end;) {
+		size_t middle = first + (end - first) / 2;
+		Dwarf_Addr start = 0;
+		dwarf_lineaddr(dwarf_onesrcline(lines, middle), &start);
+		if (start <= address) {
+			first = middle + 1;
+		} else {
+			end = middle;
+			next = start;
+		}
+	}
+	return next;
+}
+
+void tl_line_index_destroy(struct tl_line_index *index)
+{
+	if (!index)
+		return;
+	for (size_t i = 0; i < index->units.count; i++)
+		tl_vec_free(&index->units.items[i].functions);
+	tl_vec_free(&index->units);
+	tl_vec_free(&index->code);
+	free(index);
+}

@@ -1,0 +1,41 @@
+/* What the user provides for naming addresses, beyond what lies in an upload. */
+#pragma once
+
+#include "importers/symbols/debuginfod.h"
+#include "importers/symbols/kallsyms.h"
+#include "importers/upload/upload.h"
+
+struct tl_paths {
+	const char *const *items;
+	size_t count;
+};
+
+struct tl_symbol_options {
+	struct tl_paths paths; /* of files, folders and archives */
+	const char *vmlinux, *kallsyms, *guest_kallsyms;
+	bool debuginfod;
+	struct tl_paths source_maps; /* each is FROM=TO */
+	const char
+		*listed_function; /* if set, only functions with this in their names get listings */
+};
+
+static inline bool tl_symbol_options_add_names(const struct tl_symbol_options *options)
+{
+	return options->paths.count || options->vmlinux || options->kallsyms ||
+	       options->guest_kallsyms || options->debuginfod || options->source_maps.count;
+}
+
+/* The same, opened. */
+struct tl_provisions {
+	const struct tl_symbol_options *options;
+	TL_VEC(struct tl_upload) uploads;
+	struct tl_upload vmlinux; /* one file, or none */
+	struct tl_kallsyms *kallsyms, *guest_kallsyms;
+	struct tl_debuginfod *debuginfod;
+};
+
+/* `provisions` is to be closed on failure too. */
+struct tl_error *tl_provisions_open(struct tl_provisions *provisions,
+				    const struct tl_symbol_options *options,
+				    const struct tl_limits *limits, struct tl_progress *progress);
+void tl_provisions_close(struct tl_provisions *provisions);

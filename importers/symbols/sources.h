@@ -1,0 +1,21 @@
+/* The text of source lines. A binary can name any path, so only what looks like source is read. */
+#pragma once
+
+#include "importers/symbols/locator.h"
+
+struct tl_source_file {
+	struct tl_digest key;
+	TL_VEC(const char *) lines;
+};
+
+/* Zeroed, it is empty. */
+struct tl_sources {
+	TL_MAP(struct tl_source_file) files;
+	struct tl_arena strings;
+	uint64_t bytes_read;
+};
+
+/* `*text` is NULL if it cannot be had, and otherwise lives as long as `sources`. */
+struct tl_error *tl_sources_line(struct tl_sources *sources, struct tl_locator *locator,
+				 const char *path, uint32_t number, const char **text);
+void tl_sources_free(struct tl_sources *sources);

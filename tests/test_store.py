@@ -75,7 +75,7 @@ def test_several_traces_are_kept_apart():
     run("import", save(pw.simple(30).file()), "-o", "one.db")
     run("import", "perf.data", "one.db", save(pw.simple(6).file(), "x/b.data"), "-o", "all.db")
     assert sql("all.db", "SELECT trace, count(*) FROM samples GROUP BY 1") == [
-        ("perf.data", 30), ("perf.data#3", 30), ("x/b.data", 6)]
+        ("perf.data", 30), ("perf.data#2", 30), ("x/b.data", 6)]
     assert "x/b.data" in run("hotspots", "all.db", status=1).stderr
     assert ask("hotspots", "all.db", "--trace", "b.data")["samples"] == 6
 

@@ -93,9 +93,9 @@ static struct tl_error *print_tree(const struct options *options, const struct r
 		{ "samples" },
 		{ "depth" },
 		{ "cut_short" },
-		{ "function", options->callers ? "Function, and below it its callers" : "Function",
-		  TL_COLUMN_NAME },
 		{ "module", "Module", TL_COLUMN_NAME },
+		{ "function", options->callers ? "Function, and below it its callers" : "Function",
+		  TL_COLUMN_CODE },
 	};
 	const struct tl_tree *tree = &result->tree;
 	const struct renderer *renderer = options->renderer;
@@ -116,8 +116,8 @@ static struct tl_error *print_tree(const struct options *options, const struct r
 		TL_TABLE_ADD(&table, tl_real(tl_tree_total_percent(tree, at)),
 			     tl_integer(node->total_samples), tl_real(self_percent(tree, at)),
 			     tl_integer(node->samples), tl_integer((int64_t)depth - 1),
-			     tl_boolean(node->key.is_cut), tl_string(tl_text_string(&name)),
-			     tl_string(label.module));
+			     tl_boolean(node->key.is_cut), tl_string(label.module),
+			     tl_string(tl_text_string(&name)));
 	}
 	say(renderer->heading, "%s: %s samples", result->event->name,
 	    tl_grouped(tree->scan.total_samples).text);

@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-static void print_escaped(const char *text)
+static void print_literally(const char *text)
 {
 	for (const char *at = text; *at; at++) {
 		/* An underscore within a word is no markup, and names are full of them. */
@@ -24,7 +24,7 @@ static void print_lines(const char *text, const char *line_break)
 		size_t length = strcspn(at, "\n");
 		tl_text_clear(&line);
 		add_printable(&line, at, length);
-		print_escaped(tl_text_string(&line));
+		print_literally(tl_text_string(&line));
 		at += length;
 		if (!*at)
 			break;
@@ -75,7 +75,7 @@ static void print_row(const struct tl_table *table, const struct tl_value *row,
 		tl_text_clear(cell);
 		add_readable_value(cell, &value, column->kind);
 		fputs("| ", stdout);
-		print_escaped(tl_text_string(cell));
+		print_literally(tl_text_string(cell));
 		putchar(' ');
 	}
 	puts("|");

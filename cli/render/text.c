@@ -10,6 +10,11 @@ enum {
 	LABEL_WIDTH = 12
 };
 
+/* Into a file or pipe nothing is shortened. A longer cell pushes on its own row, not all. */
+enum {
+	MAX_PADDED = 72
+};
+
 enum block {
 	NOTHING,
 	HEADING,
@@ -88,7 +93,8 @@ static size_t measure(struct layout *layout)
 			const struct tl_value *cells = row ? tl_table_row(table, row - 1) : NULL;
 			format_cell(layout, cells, i);
 			size_t width = display_width(tl_text_string(&layout->cell));
-			column->width = TL_MAX(column->width, width);
+			if (layout->terminal.width || width <= MAX_PADDED)
+				column->width = TL_MAX(column->width, width);
 			if (bars && cells && table->columns.items[i].kind == TL_COLUMN_SHARE &&
 			    cells[i].type == TL_REAL)
 				column->bar_scale = TL_MAX(column->bar_scale, cells[i].real);
@@ -140,7 +146,8 @@ static void print_row(struct layout *layout, const struct tl_value *row)
 		if (!layout->table->columns.items[i].title)
 			continue;
 		format_cell(layout, row, i);
-		shorten(&layout->terminal, &layout->cell, column->width);
+		if (layout->terminal.width)
+			shorten(&layout->terminal, &layout->cell, column->width);
 		size_t width = display_width(tl_text_string(&layout->cell));
 		size_t padding = column->width - TL_MIN(column->width, width);
 		if (layout->cell.length)

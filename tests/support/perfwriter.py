@@ -24,6 +24,7 @@ class Event:
     read_format: int = 0
     branch_type: int = 0
     sample_id_all: bool = True
+    user_registers: int = 0b111
 
 
 def padded(text):
@@ -58,7 +59,8 @@ class Trace:
     def attr(self, event):
         flags = event.sample_id_all << (18 if self.order == "<" else 63 - 18)
         known = self.pack("IIQQQQQ24xQQ8xQ", event.type, self.attr_size, event.config, event.period,
-                          event.fields, event.read_format, flags, event.branch_type, 0b111, 0b11)
+                          event.fields, event.read_format, flags, event.branch_type,
+                          event.user_registers, 0b11)
         return (known.ljust(136, b"\0") + b"\xee" * 256)[:self.attr_size]
 
     def side_band(self, kind, body, time, misc=0):
@@ -92,7 +94,8 @@ class Trace:
         self.features[2] = self.features.get(2, b"") + entry
 
     def sample(self, ip, time=0, pid=10, tid=None, event=0, mode=USER, cpu=0, period=1000,
-               callers=(), chain=None, totals=(), address=0, weight=0, source=0):
+               callers=(), chain=None, totals=(), address=0, weight=0, source=0,
+               registers=None, stack=None, calls=None):
         attr = self.events[event]
         if chain is None:
             chain = [IN_USER if mode == USER else IN_KERNEL, ip, *callers]
@@ -114,6 +117,11 @@ class Trace:
             DATA_PAGE_SIZE: words(4096), CODE_PAGE_SIZE: words(4096), AUX: words(8, 0),
             1 << 30: words(0xF00),
         }
+        if registers is not None:
+            parts[REGS_USER] = words(2, *registers)
+            parts[STACK_USER] = words(len(stack)) + stack + words(len(stack))
+        if calls is not None:
+            parts[BRANCH_STACK] = words(len(calls), *(word for call in calls for word in (call, 1, 0)))
         self.add(9, b"".join(part for field, part in parts.items() if attr.fields & field), mode)
 
     def data(self, compress=None):

@@ -62,15 +62,20 @@ static double percent(struct sum part, struct sum whole)
 				   : (double)part.samples / (double)whole.samples);
 }
 
+static bool is_called(const struct tl_catalog *catalog, uint32_t function, const char *name)
+{
+	return strcmp(name, tl_names_text(&catalog->names,
+					  catalog->functions.items[function].name)) == 0 ||
+	       strcmp(name, tl_names_text(&catalog->names,
+					  catalog->functions.items[function].symbol)) == 0;
+}
+
 static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weight)
 {
 	struct tally *tally = scan->context;
 	const struct tl_scan_location *location = &scan->stacks.locations.items[weight->location];
 	if (location->function == TL_NO_POSITION ||
-	    (tally->name &&
-	     strcmp(tally->name,
-		    tl_names_text(&scan->catalog.names,
-				  scan->catalog.functions.items[location->function].name)) != 0))
+	    (tally->name && !is_called(&scan->catalog, location->function, tally->name)))
 		return NULL;
 	uint64_t key[2] = { location->function, location->offset };
 	struct spot *spot = tl_map_intern(&tally->spots, key, NULL);
@@ -272,6 +277,8 @@ static struct tl_error *annotate(const struct tally *tally, uint32_t position,
 	tl_table_add_columns(&annotation->table, columns, TL_COUNT(columns));
 	annotation->function = tl_arena_copy(
 		strings, tl_names_text(&catalog->names, catalog->functions.items[position].name));
+	annotation->symbol = tl_arena_copy(
+		strings, tl_names_text(&catalog->names, catalog->functions.items[position].symbol));
 	annotation->samples = tally->functions.items[position].samples;
 	annotation->percent = tl_scan_percent(&tally->scan, annotation->samples,
 					      tally->functions.items[position].period);

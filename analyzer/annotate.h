@@ -6,7 +6,7 @@
 #define TL_ANNOTATE_DETAIL (TL_DETAIL_NAMES | TL_DETAIL_LINES | TL_DETAIL_LISTINGS)
 
 struct tl_annotation {
-	const char *function, *module;
+	const char *function, *symbol, *module;
 	int64_t samples;
 	double percent;	     /* of all that pass the filter */
 	const char *missing; /* why there are no rows, or NULL */
@@ -21,8 +21,8 @@ struct tl_annotations {
 	size_t count, capacity;
 };
 
-/* Annotates at most `limit` functions that have samples and, unless it is NULL, this `name`.
- * `annotations` is to be freed on failure too. */
+/* Annotates at most `limit` functions that have samples and, unless it is NULL, this `name` or
+ * symbol. `annotations` is to be freed on failure too. */
 struct tl_error *tl_annotate(const struct tl_question *question, int64_t event, const char *name,
 			     size_t limit, struct tl_annotations *annotations);
 void tl_annotations_free(struct tl_annotations *annotations);

@@ -12,10 +12,9 @@ static struct tl_error *add_thread(struct tl_catalog *catalog, const struct tl_q
 				 tl_query_integer(row, 0)));
 	TL_TRY(tl_names_intern(&catalog->names, tl_query_text(row, 3), &thread.name));
 	TL_TRY(tl_names_intern(&catalog->names, tl_query_text(row, 4), &thread.process_name));
-	thread.passes = tl_numbers_allow(&filter->pids, thread.pid) &&
-			tl_numbers_allow(&filter->tids, thread.tid) &&
-			(tl_words_allow(&filter->comms, tl_query_text(row, 3)) ||
-			 tl_words_allow(&filter->comms, tl_query_text(row, 4)));
+	thread.passes = tl_filter_allows_thread(
+		filter, &(struct tl_thread){ 0, thread.pid, thread.tid, tl_query_text(row, 3),
+					     tl_query_text(row, 4) });
 	return tl_vec_push(&catalog->threads, thread);
 }
 
@@ -40,8 +39,7 @@ static struct tl_error *add_module(struct tl_catalog *catalog, const struct tl_q
 		.has_file = path != NULL,
 		.unverified = strcmp(tl_query_text_or(row, 3, ""),
 				     tl_symbols_name(TL_SYMBOLS_UNVERIFIED)) == 0,
-		.passes = tl_words_allow(&filter->modules, name) ||
-			  tl_words_allow(&filter->modules, path),
+		.passes = tl_filter_allows_module(filter, name, path),
 	};
 	TL_TRY(tl_expect_next_id(&catalog->first_module, catalog->modules.count,
 				 tl_query_integer(row, 0)));

@@ -42,3 +42,16 @@ void tl_filter_free(struct tl_filter *filter)
 	tl_vec_free(&filter->comms);
 	tl_vec_free(&filter->modules);
 }
+
+bool tl_filter_allows_thread(const struct tl_filter *filter, const struct tl_thread *thread)
+{
+	return tl_numbers_allow(&filter->pids, thread->pid) &&
+	       tl_numbers_allow(&filter->tids, thread->tid) &&
+	       (tl_words_allow(&filter->comms, thread->name) ||
+		tl_words_allow(&filter->comms, thread->process_name));
+}
+
+bool tl_filter_allows_module(const struct tl_filter *filter, const char *name, const char *path)
+{
+	return tl_words_allow(&filter->modules, name) || tl_words_allow(&filter->modules, path);
+}

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct tl_thread;
+
 struct tl_numbers {
 	int64_t *items;
 	size_t count, capacity;
@@ -30,6 +32,17 @@ extern const struct tl_filter tl_no_filter;
 
 bool tl_numbers_allow(const struct tl_numbers *numbers, int64_t number);
 bool tl_words_allow(const struct tl_words *words, const char *word);
+bool tl_filter_allows_thread(const struct tl_filter *filter, const struct tl_thread *thread);
+bool tl_filter_allows_module(const struct tl_filter *filter, const char *name, const char *path);
+
+static inline bool tl_filter_allows_sample(const struct tl_filter *filter, unsigned mode,
+					   int32_t cpu, int64_t time)
+{
+	return (!filter->modes || filter->modes >> mode & 1) &&
+	       (!filter->cpus.count || tl_numbers_allow(&filter->cpus, cpu)) &&
+	       (!filter->timed || (time >= filter->from && time < filter->to));
+}
+
 bool tl_filter_is_empty(const struct tl_filter *filter);
 /* The enum tl_detail that a store needs to apply it. */
 unsigned tl_filter_detail(const struct tl_filter *filter);

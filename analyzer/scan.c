@@ -116,11 +116,10 @@ static bool passes(const struct tl_scan *scan, const struct tl_weight *weight)
 {
 	const struct tl_filter *filter = scan->filter;
 	return (!weight->thread || weight->thread->passes) &&
-	       (!filter->modes || filter->modes >> weight->mode & 1) &&
+
 	       scan->catalog.modules.items[scan->stacks.locations.items[weight->location].module]
 		       .passes &&
-	       tl_numbers_allow(&filter->cpus, weight->cpu) &&
-	       (!filter->timed || (weight->time >= filter->from && weight->time < filter->to));
+	       tl_filter_allows_sample(filter, weight->mode, weight->cpu, weight->time);
 }
 
 static struct tl_error *visit_row(struct tl_scan *scan, const struct source *source,

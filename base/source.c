@@ -81,3 +81,11 @@ struct tl_error *tl_write_at(int fd, uint64_t offset, const void *bytes, size_t 
 	}
 	return NULL;
 }
+
+bool tl_source_try(const char *path, struct tl_source *source)
+{
+	struct tl_error *err = tl_source_open(path, source);
+	bool opened = !err;
+	tl_error_free(err);
+	return opened;
+}

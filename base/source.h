@@ -14,6 +14,8 @@ struct tl_source {
 
 /* Opens a regular file. A FIFO or device is refused without being opened. */
 struct tl_error *tl_source_open(const char *path, struct tl_source *source);
+/* The same, where the reason for a failure is of no interest. */
+bool tl_source_try(const char *path, struct tl_source *source);
 /* Reads up to `size` bytes; `*got` is less only at the end of the source. */
 struct tl_error *tl_source_read(const struct tl_source *source, uint64_t offset, void *buffer,
 				size_t size, size_t *got);

@@ -12,6 +12,10 @@ struct command {
 	struct tl_error *(*run)(const struct options *options);
 };
 
-extern const struct command annotate_command, calltree_command, diff_command, export_command,
+/* Makes this the exit status, unless there is an error. */
+void pass_on_status(int status);
+
+extern const struct command dump_command, pack_command, record_command, repair_command,
+	verify_command, annotate_command, calltree_command, diff_command, export_command,
 	symbols_command, timeline_command, doctor_command, hotspots_command, import_command,
 	info_command, memory_command, sql_command, topdown_command;

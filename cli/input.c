@@ -20,6 +20,18 @@ struct tl_load_options load_options(const struct options *options)
 	};
 }
 
+struct tl_error *with_upload(const struct options *options,
+			     struct tl_error *(*use)(const struct options *options,
+						     struct tl_upload *upload))
+{
+	struct tl_upload upload;
+	struct tl_error *err = tl_upload_open(&upload, options->operands.items[0], &options->limits,
+					      progress_bar());
+	err = err ? err : use(options, &upload);
+	tl_upload_close(&upload);
+	return err;
+}
+
 static struct tl_error *use_inputs(const struct options *options, struct tl_paths paths,
 				   const struct tl_load_options *load, unsigned detail,
 				   input_user *answer, void *context)

@@ -14,6 +14,11 @@ struct input {
 
 struct tl_load_options load_options(const struct options *options);
 
+/* Opens the first operand as files, and runs `use` on them. */
+struct tl_error *with_upload(const struct options *options,
+			     struct tl_error *(*use)(const struct options *options,
+						     struct tl_upload *upload));
+
 typedef struct tl_error *input_user(const struct options *options, const struct input *input,
 				    void *context);
 

@@ -17,8 +17,16 @@ static const struct command *const commands[] = {
 	&doctor_command,   &info_command,     &symbols_command,	 &hotspots_command,
 	&calltree_command, &annotate_command, &timeline_command, &diff_command,
 	&topdown_command,  &memory_command,   &export_command,	 &import_command,
-	&sql_command
+	&sql_command,	   &record_command,   &pack_command,	 &verify_command,
+	&repair_command,   &dump_command
 };
+
+static int passed_status;
+
+void pass_on_status(int status)
+{
+	passed_status = status;
+}
 
 static void print_overview(FILE *stream)
 {
@@ -27,8 +35,8 @@ static void print_overview(FILE *stream)
 	      stream);
 	for (size_t i = 0; i < TL_COUNT(commands); i++)
 		fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nINPUT is a perf.data or .tb7 file, a VTune result, perf stat output, a store,\n"
-	      "a directory or archive of these, or - for standard input.\n\n"
+	fputs("\nINPUT is a perf.data or .tb7 file, a VTune result, perf stat output, a capture,\n"
+	      "a store, a directory or archive of these, or - for standard input.\n\n"
 	      "Examples:\n  tracelite info perf.data\n  tracelite hotspots perf.data\n\n"
 	      "`tracelite COMMAND --help` lists a command's options; --version shows the "
 	      "version.\n",
@@ -126,7 +134,7 @@ int main(int argc, char **argv)
 	if ((!err || err->code == TL_E_FOUND) && (fflush(stdout) != 0 || ferror(stdout)))
 		err = tl_error_first(tl_error_os("cannot write to standard output"), err);
 	if (!err)
-		return EXIT_SUCCESS;
+		return passed_status;
 	enum tl_code code = err->code;
 	print_error(err->message);
 	tl_error_free(err);

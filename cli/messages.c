@@ -1,5 +1,6 @@
 #include "cli/messages.h"
 
+#include "base/now.h"
 #include "cli/terminal.h"
 
 #include <stdarg.h>
@@ -21,9 +22,7 @@ static struct {
 
 static int64_t milliseconds(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return (int64_t)(1000 * tl_now());
 }
 
 static void draw(struct tl_progress *progress, const char *activity, uint64_t done, uint64_t total)
@@ -104,6 +103,16 @@ static void print_labelled(const char *label, const char *style, const char *mes
 void print_error(const char *message)
 {
 	print_labelled("tracelite", STYLE_RED, message);
+}
+
+void print_note(const char *format, ...)
+{
+	char message[2048];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(message, sizeof message, format, arguments);
+	va_end(arguments);
+	print_labelled("tracelite", STYLE_DIM, message);
 }
 
 void print_warning(const char *format, ...)

@@ -13,6 +13,7 @@ void defer_interrupts(void);
 void deliver_interrupt(void);
 
 void print_error(const char *message);
+void print_note(const char *format, ...) TL_PRINTF(1, 2);
 void print_warning(const char *format, ...) TL_PRINTF(1, 2);
 /* Says what was skipped in `trace`, or if that is NULL in any trace. */
 void warn_of_damage(const struct tl_inventory *inventory, const struct tl_stored_trace *trace);

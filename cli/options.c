@@ -68,6 +68,30 @@ static const struct option table[] = {
 	  "the file to write" },
 	{ "--force", NULL, NULL, OPTIONS_OUTPUT, parse_switch, FIELD(force),
 	  "replace the file if it exists" },
+	{ "--split", NULL, "SIZE", OPTIONS_PACK, parse_size, FIELD(split),
+	  "write parts of at most this size, such as 70M" },
+	{ "--redact", NULL, NULL, OPTIONS_PACK, parse_switch, FIELD(redact),
+	  "leave out host and user names, commands, directories, logs and code" },
+	{ "--pid", "-p", "PID[,PID]", OPTIONS_RECORD, parse_numbers, FIELD(filter.pids),
+	  "running processes" },
+	{ "--all-cpus", "-a", NULL, OPTIONS_RECORD, parse_switch, FIELD(all_cpus),
+	  "everything on this machine" },
+	{ "--duration", NULL, "SECONDS", OPTIONS_RECORD, parse_seconds, FIELD(duration),
+	  "stop after this long, and end the command" },
+	{ "--event", "-e", "EVENT[,EVENT]", OPTIONS_RECORD, parse_word_list, FIELD(events),
+	  "cycles (default), instructions, cache-misses, cpu-clock, page-faults, ..." },
+	{ "--frequency", "-F", "HZ", OPTIONS_RECORD, parse_count, FIELD(frequency),
+	  "samples per second of each thread (default 999)" },
+	{ "--call-graph", NULL, "KIND", OPTIONS_RECORD, parse_word, FIELD(call_graph),
+	  "fp (default), none, or dwarf[,BYTES] for code without frame pointers" },
+	{ "--type", NULL, "TYPE[,TYPE]", OPTIONS_DUMP, parse_word_list, FIELD(types),
+	  "only these records, such as sample, mmap2 or damage" },
+	{ "--from", NULL, "OFFSET", OPTIONS_DUMP, parse_offset, FIELD(from_offset),
+	  "only records from this byte on" },
+	{ "--limit", "-n", "N", OPTIONS_DUMP, parse_count, FIELD(max_records),
+	  "stop after this many records" },
+	{ "--format", NULL, "FORMAT", OPTIONS_DUMP, parse_format, FIELD(renderer),
+	  "text (default), or json for one object on each line" },
 	{ "--inline", NULL, NULL, OPTIONS_INLINE, parse_switch, FIELD(inlined),
 	  "count inlined functions for themselves" },
 	{ "--fail-on", NULL, "SEVERITY", OPTIONS_DOCTOR, parse_word, FIELD(fail_on),
@@ -181,6 +205,9 @@ struct tl_error *options_parse(struct options *options, char **words, unsigned s
 				     .fail_above = -1 };
 	for (bool only_operands = false; *words;) {
 		if (only_operands || (*words)[0] != '-' || !(*words)[1]) {
+			/* What follows a command's name is that command's own. */
+			only_operands |= (sets & OPTIONS_RECORD) != 0;
+			options->command = options->command ? options->command : words;
 			TL_TRY(tl_vec_push(&options->operands, *words));
 			words++;
 		} else if (strcmp(*words, "--") == 0) {
@@ -215,6 +242,8 @@ void options_free(struct options *options)
 	tl_vec_free(&options->source_maps);
 	tl_vec_free(&options->by);
 	tl_vec_free(&options->rules);
+	tl_vec_free(&options->events);
+	tl_vec_free(&options->types);
 	tl_filter_free(&options->filter);
 	tl_arena_free(&options->strings);
 }

@@ -29,6 +29,9 @@ enum option_set {
 	OPTIONS_EXPORT = 1 << 19,
 	OPTIONS_DEMANGLE = 1 << 20,
 	OPTIONS_ANNOTATE = 1 << 21,
+	OPTIONS_PACK = 1 << 22,
+	OPTIONS_RECORD = 1 << 23,
+	OPTIONS_DUMP = 1 << 24,
 	OPTIONS_SELECTION = OPTIONS_INPUT | OPTIONS_SYMBOLS | OPTIONS_TRACE | OPTIONS_FILTER,
 	OPTIONS_QUESTION = OPTIONS_SELECTION | OPTIONS_FORMAT | OPTIONS_ROWS | OPTIONS_DEMANGLE,
 };
@@ -57,6 +60,16 @@ struct options {
 	struct tl_words rules;
 	bool host;
 
+	uint64_t split;
+	bool redact;
+	char *const *command; /* the operands of `record`, and then NULL */
+	struct tl_words events;
+	uint64_t frequency;
+	const char *call_graph;
+	bool all_cpus;
+	double duration;
+	struct tl_words types;
+	uint64_t from_offset, max_records;
 	const char *output;
 	bool force, append;
 

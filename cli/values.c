@@ -175,3 +175,24 @@ struct tl_error *parse_percent(void *field, const char *text, struct tl_arena *s
 		       ? NULL
 		       : tl_error_new(TL_E_USAGE, "\"%s\" is not a percentage such as 0.5", text);
 }
+
+struct tl_error *parse_seconds(void *field, const char *text, struct tl_arena *strings)
+{
+	char *unit;
+	double seconds = strtod(text, &unit);
+	seconds = *(double *)field = seconds * (*unit == 'h' ? 3600 : *unit == 'm' ? 60 : 1);
+	return seconds > 0 && seconds < 1e9 && (!*unit || (strchr("smh", *unit) && !unit[1]))
+		       ? NULL
+		       : tl_error_new(TL_E_USAGE, "\"%s\" is not a time such as 30, 1.5 or 10m",
+				      text);
+}
+
+struct tl_error *parse_offset(void *field, const char *text, struct tl_arena *strings)
+{
+	char *end;
+	*(uint64_t *)field = strtoull(text, &end, tl_starts_with(text, "0x") ? 16 : 10);
+	return *text >= '0' && *text <= '9' && !*end
+		       ? NULL
+		       : tl_error_new(TL_E_USAGE, "\"%s\" is not an offset such as 4096 or 0x1000",
+				      text);
+}

@@ -12,6 +12,8 @@ value_parser parse_word_list;	 /* struct tl_words, from a list with commas */
 value_parser parse_names;	 /* the same, but a name may also have a comma in it */
 value_parser parse_count;	 /* uint64_t */
 value_parser parse_percent;	 /* double, from 0 to 100 */
+value_parser parse_seconds;	 /* double, with s, m or h */
+value_parser parse_offset;	 /* uint64_t, perhaps in hex */
 value_parser parse_size;	 /* uint64_t, with K, M, G or T */
 value_parser parse_numbers;	 /* struct tl_numbers, from a list with commas and ranges */
 value_parser parse_modes;	 /* unsigned */

@@ -88,3 +88,35 @@ struct tl_error *tl_host_facts(struct tl_facts *facts)
 	TL_TRY(tl_facts_add(facts, "os.release", uname(&system) == 0 ? system.release : NULL));
 	return add_abilities(facts);
 }
+
+long tl_host_number(const char *path, long if_absent)
+{
+	struct line line;
+	const char *text = read_line(path, "", &line);
+	return *text ? strtol(text, NULL, 10) : if_absent;
+}
+
+struct tl_error *tl_machine_facts(struct tl_facts *facts)
+{
+	static const char *const id_parts[] = { "vendor_id", "cpu family", "model\t", "stepping" };
+	struct line line;
+	struct utsname system;
+	if (uname(&system) == 0) {
+		TL_TRY(tl_facts_add(facts, "host.name", system.nodename));
+		TL_TRY(tl_facts_add(facts, "cpu.arch", system.machine));
+	}
+	TL_TRY(tl_facts_add_number(facts, "cpu.count", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN)));
+	TL_TRY(tl_facts_add_number(facts, "memory.bytes",
+				   (uint64_t)sysconf(_SC_PHYS_PAGES) *
+					   (uint64_t)sysconf(_SC_PAGESIZE)));
+	TL_TRY(tl_facts_add(
+		facts, "cpu.id",
+		read_line("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", "", &line)));
+	struct tl_text id = { 0 };
+	for (size_t i = 0; i < TL_COUNT(id_parts); i++) {
+		tl_text_separate(&id, ",");
+		tl_text_add(&id, read_line("/proc/cpuinfo", id_parts[i], &line));
+	}
+	struct tl_error *err = tl_facts_add(facts, "cpu.id", tl_text_string(&id));
+	return tl_error_first(err, tl_text_finish(&id));
+}

@@ -1,5 +1,6 @@
 #include "importers/importer.h"
 
+#include "importers/capture.h"
 #include "importers/logs.h"
 #include "importers/perf/perf.h"
 #include "importers/stat.h"
@@ -12,6 +13,7 @@ static const struct tl_importer importers[] = {
 	{ tl_vtune_probe, tl_vtune_import },
 	{ .raw = &tl_perf_format },
 	{ .raw = &tl_tb7_format },
+	{ tl_capture_import_probe, tl_capture_import },
 	{ tl_stat_probe, tl_stat_import },
 };
 
@@ -102,7 +104,7 @@ static struct tl_error *nothing_found(const struct tl_upload *upload)
 				    upload->name);
 	return tl_error_new(TL_E_UNSUPPORTED,
 			    "%s: %s trace; tracelite reads perf.data, perf stat output, VTune "
-			    "results, .tb7 and .tb6 files, and its own stores",
+			    "results, .tb7 and .tb6 files, and its own captures and stores",
 			    upload->name, only ? "not a" : "holds no");
 }
 
@@ -112,7 +114,8 @@ struct tl_error *tl_import_upload(struct tl_import *import)
 	struct tl_error *err = import_files(import, &outcome);
 	bool has_something =
 		outcome.logs || outcome.first_refusal || import->upload->problems.count;
-	if (err || outcome.read || (import->takes_anything && has_something)) {
+	if (err || outcome.read || (import->takes_anything && has_something) ||
+	    (import->takes_logs && outcome.logs)) {
 		tl_error_free(outcome.first_refusal);
 		return err;
 	}

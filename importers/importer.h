@@ -17,6 +17,8 @@ struct tl_import {
 	struct tl_locator *locator;
 	struct tl_progress *progress;
 	bool takes_anything; /* an upload without a readable trace is no failure */
+	bool verifies;	     /* checks are made that reading does not need */
+	bool takes_logs;     /* logs alone are enough */
 };
 
 /* A row has either a raw format, or these two functions. */

@@ -7,45 +7,49 @@
 #include "formats/store/writer.h"
 #include "importers/stored.h"
 
-/* `upload` may be the first input, already open. It is left closed unless there is an error. */
-static struct tl_error *send_each(struct tl_paths inputs, struct tl_upload *upload,
-				  const struct tl_load_options *options,
-				  const struct tl_provisions *provisions, struct tl_sink *sink)
+static struct tl_error *send_upload(struct tl_upload *upload, const struct tl_load_options *options,
+				    const struct tl_provisions *provisions, struct tl_sink *sink)
 {
-	for (size_t i = 0; i < inputs.count; i++) {
-		if (!upload->name)
-			TL_TRY(tl_upload_open(upload, inputs.items[i], &options->limits,
-					      options->progress));
-		struct tl_locator locator = { provisions, upload, options->progress };
-		struct tl_import import = { upload, sink, &locator, options->progress,
-					    options->takes_anything };
-		struct tl_error *err = tl_import_upload(&import);
-		tl_locator_free(&locator);
-		TL_TRY(err);
-		tl_upload_close(upload);
-		*upload = (struct tl_upload){ 0 };
-	}
-	return NULL;
+	struct tl_locator locator = { provisions, upload, options->progress };
+	struct tl_import import = { upload,
+				    sink,
+				    &locator,
+				    options->progress,
+				    options->takes_anything,
+				    options->verifies,
+				    options->takes_logs };
+	struct tl_error *err = tl_import_upload(&import);
+	tl_locator_free(&locator);
+	return err;
 }
 
+struct tl_error *tl_send(struct tl_upload *upload, const struct tl_load_options *options,
+			 struct tl_sink *sink)
+{
+	struct tl_provisions provisions;
+	struct tl_error *err = tl_provisions_open(&provisions, &options->symbols, &options->limits,
+						  options->progress);
+	err = err ? err : send_upload(upload, options, &provisions, sink);
+	tl_provisions_close(&provisions);
+	return err;
+}
+
+/* `upload` may be the first input, already open. It is left closed. */
 static struct tl_error *send_all(struct tl_paths inputs, struct tl_upload *upload,
 				 const struct tl_load_options *options, struct tl_sink *sink)
 {
 	struct tl_provisions provisions;
 	struct tl_error *err = tl_provisions_open(&provisions, &options->symbols, &options->limits,
 						  options->progress);
-	if (!err)
-		err = send_each(inputs, upload, options, &provisions, sink);
+	for (size_t i = 0; i < inputs.count && !err; i++) {
+		if (!upload->name)
+			err = tl_upload_open(upload, inputs.items[i], &options->limits,
+					     options->progress);
+		err = err ? err : send_upload(upload, options, &provisions, sink);
+		tl_upload_close(upload);
+		*upload = (struct tl_upload){ 0 };
+	}
 	tl_provisions_close(&provisions);
-	return err;
-}
-
-struct tl_error *tl_send(struct tl_paths inputs, const struct tl_load_options *options,
-			 struct tl_sink *sink)
-{
-	struct tl_upload upload = { 0 };
-	struct tl_error *err = send_all(inputs, &upload, options, sink);
-	tl_upload_close(&upload);
 	return err;
 }
 

@@ -10,7 +10,7 @@ struct tl_load_options {
 	struct tl_symbol_options symbols;
 	struct tl_limits limits;
 	struct tl_progress *progress;
-	bool takes_anything; /* as in struct tl_import */
+	bool takes_anything, verifies, takes_logs; /* as in struct tl_import */
 };
 
 struct tl_loaded {
@@ -20,8 +20,8 @@ struct tl_loaded {
 	struct tl_upload upload; /* likewise */
 };
 
-/* Sends every trace in the inputs. */
-struct tl_error *tl_send(struct tl_paths inputs, const struct tl_load_options *options,
+/* Sends every trace in the upload. */
+struct tl_error *tl_send(struct tl_upload *upload, const struct tl_load_options *options,
 			 struct tl_sink *sink);
 
 /*

@@ -133,6 +133,7 @@ static struct tl_error *add_listing(struct tl_sink *sink, const struct tl_listin
 	struct tl_namer *namer = &trace->frames.namer;
 	struct tl_listing copy = *listing;
 	copy.function = ours(&trace->functions, listing->function);
+	uint32_t module = namer->dictionary.functions.items[copy.function - 1].key.module;
 	bool has_lines = false;
 	trace->marks.count = 0;
 	for (size_t i = 0; i < listing->mark_count; i++) {
@@ -140,13 +141,12 @@ static struct tl_error *add_listing(struct tl_sink *sink, const struct tl_listin
 		mark.line = ours(&trace->lines, mark.line);
 		has_lines |= mark.line != 0;
 		if (mark.line && !mark.text)
-			TL_TRY(tl_namer_text(namer, mark.line, &mark.text));
+			TL_TRY(tl_namer_text(namer, module, mark.line, &mark.text));
 		TL_TRY(tl_vec_push(&trace->marks, mark));
 	}
 	/* The debug file may be what has arrived. The next flush leaves the module. */
 	if (!has_lines) {
-		TL_TRY(tl_namer_enter(
-			namer, namer->dictionary.functions.items[copy.function - 1].key.module));
+		TL_TRY(tl_namer_enter(namer, module));
 		TL_TRY(tl_namer_list(namer, copy.function));
 	}
 	if (namer->dictionary.functions.items[copy.function - 1].listed)

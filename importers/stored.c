@@ -29,7 +29,8 @@ tl_replay_with_names(struct tl_import *import,
 	struct tl_sink *resolver = NULL;
 	TL_TRY(tl_locator_fill_shelf(locator));
 	tl_locator_expect_host(locator, NULL, NULL);
-	if (locator->shelf.useful || tl_symbol_options_add_names(locator->provisions->options))
+	if (!import->verifies &&
+	    (locator->shelf.useful || tl_symbol_options_add_names(locator->provisions->options)))
 		TL_TRY(tl_resolver_create(import->sink, locator, &resolver));
 	struct tl_error *err = replay(context, resolver ? resolver : import->sink);
 	tl_resolver_destroy(resolver);
@@ -46,10 +47,12 @@ struct tl_error *tl_stored_import(struct tl_import *import, struct tl_file *file
 {
 	struct open_store store = { .progress = import->progress };
 	TL_TRY(tl_open_store_file(file, &store.db));
-	struct tl_error *err = tl_replay_with_names(import, replay_store, &store);
+	struct tl_error *err = import->verifies ? tl_store_check_pages(store.db) : NULL;
+	err = err ? err : tl_replay_with_names(import, replay_store, &store);
 	sqlite3_close(store.db);
 	/* Part of a trace may have been sent, so it is too late to go on with the next file. */
-	if (err && (err->code == TL_E_CORRUPT || err->code == TL_E_UNSUPPORTED))
+	if (err && !import->verifies &&
+	    (err->code == TL_E_CORRUPT || err->code == TL_E_UNSUPPORTED))
 		err->code = TL_E_NO_ANSWER;
 	return err;
 }

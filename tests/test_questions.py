@@ -1,5 +1,6 @@
 """From a hot function to its cause: call trees, source, diffs, timelines and exports."""
 import json
+import os
 import random
 import re
 import shutil
@@ -69,7 +70,14 @@ def test_moved_sources_and_only_sources(shop):
     assert "secret" not in run("annotate", "perf.data", "price").stdout
 
 
+def test_source_that_was_edited_since_is_not_shown(shop):
+    os.utime(shop, (0, 0))
+    assert "newer than the binary" in run("annotate", "perf.data", "price").stdout
+    assert "x * 7" in run("annotate", "perf.data", "price", "--source-map", "/=/").stdout
+
+
 def test_annotate_says_what_is_missing(shop):
+    assert "code of main itself" in run("annotate", "perf.data", "main", status=1).stderr
     tool("objcopy", "--only-keep-debug", shop, "shop.debug")
     shop.unlink()
     message = run("annotate", "perf.data", "price", "--symbols", "shop.debug", status=1).stderr

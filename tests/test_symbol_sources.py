@@ -217,3 +217,12 @@ def test_adding_to_a_store_keeps_what_it_has():
     assert sql("store.db", "SELECT trace, time, tid, module, address, period FROM samples") == before
     assert sql("store.db", "SELECT count(*) FROM mine") == [(0,)]
     assert "changes a store" in run("symbols", "perf.data", "--add", "given", status=1).stderr
+
+
+@pytest.mark.parametrize("order", [("given/shop", "shop.debug"), ("shop.debug", "given/shop")])
+def test_files_that_are_added_one_by_one_combine(order):
+    split_debug(record_shop(), "shop.debug")
+    run("import", "perf.data", "-o", "store.db")
+    for path in order:
+        run("symbols", "store.db", "--add", path)
+    assert "shop.c:5" in run("annotate", "store.db", "price").stdout

@@ -38,14 +38,19 @@ static struct tl_error *answer(const struct options *options, const struct input
 	TL_TRY(pose_event_question(options, input, &result->question, &result->event));
 	TL_TRY(tl_choose_function(result->question.db, result->question.trace,
 				  options->operands.items[1], &result->name));
-	TL_TRY(tl_annotate(&result->question, result->event->id, result->name, MAX_NAMESAKES,
+	/* A symbol picks one of several overloads. */
+	const char *wanted = strstr(result->name, options->operands.items[1])
+				     ? result->name
+				     : options->operands.items[1];
+	TL_TRY(tl_annotate(&result->question, result->event->id, wanted, MAX_NAMESAKES,
 			   &result->annotations));
 	progress_bar_clear();
 	if (!annotations->count)
 		return tl_error_new(
 			TL_E_NO_ANSWER,
-			"no sample of %s%s fell in the code of %s; if it was inlined, `tracelite "
-			"calltree --inline --callers --focus` shows where",
+			"no sample of %s%s fell in the code of %s itself; `tracelite calltree "
+			"--inline --focus` shows what it calls, and with --callers where it was "
+			"inlined",
 			result->event->name,
 			tl_filter_is_empty(&options->filter) ? "" : " that passes the filters",
 			result->name);
@@ -65,9 +70,10 @@ static struct tl_error *answer(const struct options *options, const struct input
 static struct tl_error *run(const struct options *options)
 {
 	struct result result = { 0 };
+	/* Without the callers, one's name could be taken for a part of another function's. */
 	struct tl_error *err =
 		with_input_at(options, options->operands.items[0], options->operands.items[1],
-			      TL_ANNOTATE_DETAIL, answer, &result);
+			      TL_ANNOTATE_DETAIL | TL_DETAIL_CALLERS, answer, &result);
 	tl_annotations_free(&result.annotations);
 	free(result.name);
 	return err;

@@ -173,8 +173,9 @@ const struct command calltree_command = {
 	.option_sets = OPTIONS_SELECTION | OPTIONS_FORMAT | OPTIONS_DEMANGLE | OPTIONS_EVENT |
 		       OPTIONS_INLINE | OPTIONS_CALLTREE,
 	.summary = "who calls what, and what that costs",
-	.description = "Shows the call stacks as a tree. A function that calls itself is shown "
-		       "once, and no sample counts twice.",
+	.description =
+		"Shows the call stacks as a tree. A function that directly calls itself is shown "
+		"once, and no sample counts twice.",
 	.examples = "  tracelite calltree perf.data\n"
 		    "  tracelite calltree perf.data --callers --focus malloc\n"
 		    "  tracelite calltree perf.data --focus main --inline --min-percent 5\n",

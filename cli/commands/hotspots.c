@@ -57,8 +57,8 @@ static void print_notes(const struct options *options, const struct tl_hotspots 
 	const struct renderer *renderer = options->renderer;
 	print_rows_left(renderer, tl_table_rows(&answer->table), answer->groups);
 	if (answer->has_unverified_names)
-		renderer->paragraph(
-			"Some names are unverified: the trace has no build id for their modules.");
+		renderer->paragraph("Some names are unverified: their files could not be checked "
+				    "against a build id.");
 	double unnamed = 100.0 * (double)answer->unnamed_samples / (double)answer->samples;
 	if (unnamed >= UNNAMED_PERCENT_WORTH_A_HINT &&
 	    tl_table_cell(&answer->table, 0, "function").type == TL_TEXT)

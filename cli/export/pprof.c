@@ -163,6 +163,21 @@ static void write_location(struct encoder *encoder, uint32_t group)
 	write_message(encoder, LOCATION);
 }
 
+/* pprof takes the first mapping for the program. */
+static void write_main_mapping(struct encoder *encoder)
+{
+	const struct tl_tree *tree = &encoder->export->tree;
+	size_t depth = 0;
+	for (uint32_t at = 0; (at = tl_tree_next(tree, at, 0, &depth));) {
+		struct tl_label label;
+		tl_tree_label(tree, at, &label);
+		if (label.module && *label.module != '[' && !strstr(label.module, ".so")) {
+			mapping_for(encoder, label.module);
+			return;
+		}
+	}
+}
+
 static void write_profile(struct encoder *encoder)
 {
 	const struct export *export = encoder->export;
@@ -173,6 +188,7 @@ static void write_profile(struct encoder *encoder)
 		   string(encoder, export->by_samples ? "samples" : type));
 	put_number(&encoder->head, DURATION, (uint64_t)TL_MAX(export->trace->duration, 0));
 	write_head(encoder);
+	write_main_mapping(encoder);
 	for (uint32_t node = 1; node < export->tree.nodes.count && !encoder->err; node++)
 		if (export->tree.nodes.items[node].samples)
 			write_sample(encoder, node);

@@ -87,6 +87,9 @@ struct tl_error *print_annotation(const struct renderer *renderer,
 	say(renderer->heading, "%s in %s: %s sample%s, %.1f%% of all", annotation->function,
 	    annotation->module, tl_grouped(annotation->samples).text,
 	    tl_plural(annotation->samples), annotation->percent);
+	if (strcmp(annotation->symbol, annotation->function) != 0 &&
+	    strlen(annotation->symbol) <= MAX_NAME)
+		renderer->field("Symbol", annotation->symbol);
 	if (annotation->missing) {
 		say(renderer->paragraph, "Not shown: %s.", annotation->missing);
 		return NULL;
@@ -108,7 +111,8 @@ struct tl_error *print_annotation(const struct renderer *renderer,
 		renderer->paragraph("There are no source lines: give a build with -g, or its debug "
 				    "file, with --symbols.");
 	else if (!annotation->has_text)
-		renderer->paragraph("The source files were not found: say where they are with "
+		renderer->paragraph("The source files were not found, or are newer than the "
+				    "binary: say where they are with "
 				    "--source-map FROM=TO.");
 	return err;
 }
@@ -116,6 +120,7 @@ struct tl_error *print_annotation(const struct renderer *renderer,
 void json_annotation(struct json *json, const struct tl_annotation *annotation)
 {
 	json_value(json, "function", tl_string(annotation->function));
+	json_value(json, "symbol", tl_string(annotation->symbol));
 	json_value(json, "module", tl_string(annotation->module));
 	json_value(json, "samples", tl_integer(annotation->samples));
 	json_value(json, "percent", tl_real(annotation->percent));

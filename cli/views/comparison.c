@@ -4,6 +4,10 @@
 
 #include "cli/messages.h"
 
+enum {
+	UNNAMED_PERCENT_WORTH_A_WARNING = 10
+};
+
 struct tl_error *read_side(const struct options *options, const struct input *input, void *context)
 {
 	struct side *side = context;
@@ -26,6 +30,13 @@ struct tl_error *read_side(const struct options *options, const struct input *in
 	if (options->inclusive)
 		warn_of_stacks(side->hotspots.samples, side->hotspots.has_callers,
 			       side->hotspots.cut_samples);
+	double unnamed =
+		100.0 * (double)side->hotspots.unnamed_samples / (double)side->hotspots.samples;
+	if (unnamed >= UNNAMED_PERCENT_WORTH_A_WARNING &&
+	    !tl_keys_have(&side->keys, TL_KEY_ADDRESS))
+		print_warning("%.0f%% of the samples in %s have no name and are lumped together; "
+			      "give --symbols, or for one build use --by address",
+			      unnamed, input->name);
 	if (side->other && strcmp(event->name, side->other->event) != 0)
 		print_warning("these are shares of different events: %s and %s", side->other->event,
 			      event->name);

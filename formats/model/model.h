@@ -233,6 +233,7 @@ struct tl_evidence {
 	uint64_t count;	       /* of samples or records concerned, or 0 */
 	bool timed;
 	int64_t time;
+	bool inherited; /* a store or capture tells it of its source */
 };
 
 /* A stretch of a log file. A long one comes in several, in order. */

@@ -1,69 +1,55 @@
 #include "formats/model/relay.h"
 
-#define PASS_ON(member, type)                                                                      \
-	static struct tl_error *pass_##member(struct tl_sink *sink, const struct type *thing)      \
+/* Defines pass_MEMBER and drop_MEMBER. */
+#define MEMBER(member, parameters, arguments)                                                      \
+	static struct tl_error *pass_##member parameters                                           \
 	{                                                                                          \
-		return tl_relay_next(sink)->member(tl_relay_next(sink), thing);                    \
+		struct tl_sink *next = tl_relay_next(sink);                                        \
+		struct tl_error *err = next->member arguments;                                     \
+		sink->wants_flush = next->wants_flush;                                             \
+		return err;                                                                        \
+	}                                                                                          \
+	static struct tl_error *drop_##member parameters                                           \
+	{                                                                                          \
+		return NULL;                                                                       \
 	}
+#define THING(member, type)                                                                        \
+	MEMBER(member, (struct tl_sink * sink, const struct type *thing), (next, thing))
 
-PASS_ON(event, tl_event)
-PASS_ON(thread, tl_thread)
-PASS_ON(module, tl_module)
-PASS_ON(mapping, tl_mapping)
-PASS_ON(function, tl_function)
-PASS_ON(line, tl_line)
-PASS_ON(listing, tl_listing)
-PASS_ON(location, tl_location)
-PASS_ON(stack, tl_stack)
-PASS_ON(counter, tl_counter)
-PASS_ON(log, tl_log_part)
-PASS_ON(evidence, tl_evidence)
-PASS_ON(end_trace, tl_trace_totals)
+MEMBER(begin_trace, (struct tl_sink * sink, const char *name, const char *format),
+       (next, name, format))
+MEMBER(property, (struct tl_sink * sink, const char *key, const char *value), (next, key, value))
+MEMBER(samples, (struct tl_sink * sink, const struct tl_sample *items, size_t count),
+       (next, items, count))
+MEMBER(flush, (struct tl_sink * sink), (next))
+THING(event, tl_event)
+THING(thread, tl_thread)
+THING(module, tl_module)
+THING(mapping, tl_mapping)
+THING(function, tl_function)
+THING(line, tl_line)
+THING(listing, tl_listing)
+THING(location, tl_location)
+THING(stack, tl_stack)
+THING(counter, tl_counter)
+THING(log, tl_log_part)
+THING(evidence, tl_evidence)
+THING(end_trace, tl_trace_totals)
 
-static struct tl_error *begin_trace(struct tl_sink *sink, const char *name, const char *format)
-{
-	return tl_relay_next(sink)->begin_trace(tl_relay_next(sink), name, format);
-}
-
-static struct tl_error *property(struct tl_sink *sink, const char *key, const char *value)
-{
-	return tl_relay_next(sink)->property(tl_relay_next(sink), key, value);
-}
-
-static struct tl_error *samples(struct tl_sink *sink, const struct tl_sample *items, size_t count)
-{
-	struct tl_error *err = tl_relay_next(sink)->samples(tl_relay_next(sink), items, count);
-	sink->wants_flush = tl_relay_next(sink)->wants_flush;
-	return err;
-}
-
-static struct tl_error *flush(struct tl_sink *sink)
-{
-	sink->wants_flush = false;
-	return tl_relay_next(sink)->flush(tl_relay_next(sink));
-}
+#define ALL_MEMBERS(how)                                                                           \
+	.begin_trace = how##_begin_trace, .property = how##_property, .event = how##_event,        \
+	.thread = how##_thread, .module = how##_module, .mapping = how##_mapping,                  \
+	.function = how##_function, .line = how##_line, .listing = how##_listing,                  \
+	.location = how##_location, .stack = how##_stack, .samples = how##_samples,                \
+	.counter = how##_counter, .log = how##_log, .evidence = how##_evidence,                    \
+	.flush = how##_flush, .end_trace = how##_end_trace
 
 struct tl_relay tl_relay_to(struct tl_sink *next)
 {
-	return (struct tl_relay){ {
-					  .detail = next->detail,
-					  .begin_trace = begin_trace,
-					  .property = property,
-					  .event = pass_event,
-					  .thread = pass_thread,
-					  .module = pass_module,
-					  .mapping = pass_mapping,
-					  .function = pass_function,
-					  .line = pass_line,
-					  .listing = pass_listing,
-					  .location = pass_location,
-					  .stack = pass_stack,
-					  .samples = samples,
-					  .counter = pass_counter,
-					  .log = pass_log,
-					  .evidence = pass_evidence,
-					  .flush = flush,
-					  .end_trace = pass_end_trace,
-				  },
-				  next };
+	return (struct tl_relay){ { .detail = next->detail, ALL_MEMBERS(pass) }, next };
+}
+
+struct tl_sink tl_discarding_sink(unsigned detail)
+{
+	return (struct tl_sink){ .detail = detail, ALL_MEMBERS(drop) };
 }

@@ -15,3 +15,6 @@ static inline struct tl_sink *tl_relay_next(struct tl_sink *sink)
 {
 	return ((struct tl_relay *)sink)->next;
 }
+
+/* A sink that drops everything, for the same use. */
+struct tl_sink tl_discarding_sink(unsigned detail);

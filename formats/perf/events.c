@@ -81,6 +81,7 @@ bool tl_perf_attr_decode(struct tl_cursor bytes, struct tl_perf_attr *attr)
 		.sample_id_all = flag_field(bytes, FLAG_SAMPLE_ID_ALL, 1),
 		.clock = flag_field(bytes, FLAG_USE_CLOCK, 1) ? (int)tl_peek_u32(bytes, 92) : -1,
 	};
+	memcpy(attr->bytes, bytes.next, TL_MIN(bytes.left, sizeof attr->bytes));
 	/* Room for many future fields, but not for noise or zeros. */
 	return attr->sample_type >> 40 == 0 && attr->read_format >> 16 == 0 &&
 	       (stated_size || attr->sample_type);

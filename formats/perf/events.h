@@ -9,6 +9,7 @@
 
 enum {
 	TL_PERF_MIN_ATTR = 64,
+	TL_PERF_KEPT_ATTR = 128,
 	TL_PERF_MAX_EVENTS = 1 << 16
 };
 
@@ -27,9 +28,10 @@ struct tl_perf_attr {
 	bool inherit, exclude_user, exclude_kernel, exclude_hypervisor, by_frequency, sample_id_all;
 	struct tl_perf_layout layout;
 	unsigned precise;
-	unsigned max_stack; /* the addresses in a call chain at most */
-	int clock;	    /* -1 for perf's own */
-	const char *name;   /* as recorded, or NULL */
+	unsigned max_stack;			/* the addresses in a call chain at most */
+	int clock;				/* -1 for perf's own */
+	const char *name;			/* as recorded, or NULL */
+	unsigned char bytes[TL_PERF_KEPT_ATTR]; /* as recorded, then zeros */
 };
 
 struct tl_perf_id {

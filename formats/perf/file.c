@@ -112,10 +112,15 @@ static struct tl_error *read_feature(struct reader *reader, unsigned feature, st
 	}
 	unsigned char *memory;
 	struct tl_cursor content;
+	struct extent whole = section;
+	unsigned damaged = file->metadata.damaged_features;
 	section.size = tl_perf_feature_is_used(feature) ? section.size : 0;
 	TL_TRY(load(reader, section, &memory, &content));
 	struct tl_error *err = tl_perf_metadata_add_feature(&file->metadata, feature, content);
 	free(memory);
+	if (feature < TL_COUNT(file->features) && is_inside(reader, whole) &&
+	    damaged == file->metadata.damaged_features)
+		file->features[feature] = (struct tl_perf_extent){ whole.offset, whole.size };
 	return err;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/source.h"
+#include "formats/perf/constants.h"
 #include "formats/perf/metadata.h"
 
 struct tl_perf_file {
@@ -11,6 +12,10 @@ struct tl_perf_file {
 	bool attrs_damaged; /* the events were taken from their descriptions instead */
 	bool features_cut;
 	uint64_t data_start, data_end;
+	/* The feature sections that are whole; the others have size 0. */
+	struct tl_perf_extent {
+		uint64_t offset, size;
+	} features[TL_PERF_FIRST_UNKNOWN_FEATURE];
 	/* A pipe has these among its records, and they start out empty. */
 	struct tl_perf_events events;
 	struct tl_perf_metadata metadata;

@@ -120,9 +120,10 @@ static bool record_follows(const struct tl_perf_framer *framer, size_t at)
 	       run_starts_at(framer, at, 1);
 }
 
-static inline struct tl_error *deliver(struct tl_perf_framer *framer,
-				       const struct tl_perf_record *record)
+static inline struct tl_error *deliver(struct tl_perf_framer *framer, struct tl_perf_record *record)
 {
+	record->offset = framer->offset;
+	record->decompressed = framer->decompressed;
 	if (record->type == TL_PERF_SAMPLE)
 		framer->last_time = record->sample.time;
 	else

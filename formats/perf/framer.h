@@ -31,7 +31,7 @@ struct tl_perf_framer {
 	/* Set by the caller, who zeroes the rest. */
 	const struct tl_perf_events *events;
 	struct tl_perf_visitor visitor;
-	bool big_endian, piped;
+	bool big_endian, piped, decompressed;
 	uint64_t offset; /* of the next unread byte */
 	uint64_t limit;	 /* where the stream ends at the latest */
 

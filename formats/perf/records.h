@@ -7,7 +7,9 @@
 struct tl_perf_record {
 	uint32_t type;
 	uint16_t misc;
-	size_t size; /* with the header */
+	size_t size;	   /* with the header */
+	uint64_t offset;   /* in its stream */
+	bool decompressed; /* that stream is not the file */
 	struct tl_cursor body;
 	struct tl_perf_sample sample; /* decoded, if the record is one */
 };

@@ -158,6 +158,7 @@ struct tl_error *tl_perf_stream_read(const struct tl_perf_stream *stream)
 		.events = stream->events,
 		.visitor = { inner_record, inner_damage, &reader },
 		.big_endian = stream->big_endian,
+		.decompressed = true,
 		.limit = UINT64_MAX,
 	};
 	reader.outer = (struct tl_perf_framer){

@@ -359,7 +359,8 @@ static struct tl_error *send_evidence(struct reader *reader, const struct tl_que
 					bits(row, 4),
 					bits(row, 5),
 					or_none(row, 6) >= 0,
-					or_none(row, 6) };
+					or_none(row, 6),
+					true };
 	return SEND(reader, evidence, &evidence);
 }
 

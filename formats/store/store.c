@@ -79,3 +79,12 @@ struct tl_error *tl_store_open_source(const struct tl_source *source, bool writa
 		err = harden(*db);
 	return close_on_failure(err ? err : tl_schema_check(*db), db);
 }
+
+struct tl_error *tl_store_check_pages(sqlite3 *db)
+{
+	struct tl_query check = tl_query_start(db, "PRAGMA quick_check(3)");
+	if (tl_query_next(&check) && strcmp(tl_query_text_or(&check, 0, ""), "ok") != 0)
+		check.err = tl_error_new(TL_E_CORRUPT, "the database is damaged: %s",
+					 tl_query_text_or(&check, 0, ""));
+	return tl_query_finish(&check);
+}

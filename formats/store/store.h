@@ -12,3 +12,6 @@ struct tl_error *tl_store_open_path(const char *path, bool writable, sqlite3 **d
 struct tl_error *tl_store_open_source(const struct tl_source *source, bool writable, sqlite3 **db);
 /* Any SQLite database, read-only. */
 struct tl_error *tl_database_open(const struct tl_source *source, sqlite3 **db);
+
+/* Has SQLite check its own structure. */
+struct tl_error *tl_store_check_pages(sqlite3 *db);

@@ -349,6 +349,7 @@ struct tl_error *tl_tb7_read_modules(const struct tl_tb7_file *file,
 			.address = tl_peek_u64(record, 48),
 			.unloaded = tl_peek_u64(record, 72),
 			.path = path,
+			.offset = section->offset + at,
 		};
 		/* A record starts with its size. */
 		if (tl_peek_u32(record, 0) != step)

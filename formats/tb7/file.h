@@ -30,6 +30,7 @@ struct tl_tb7_module {
 	bool is_executable, is_kernel_wide;
 	uint64_t loaded, unloaded, address, size;
 	const char *path;
+	uint64_t offset; /* of its record */
 };
 
 struct tl_tb7_file {

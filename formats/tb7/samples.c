@@ -79,6 +79,7 @@ static struct tl_error *read_buffer(struct reader *reader, const unsigned char *
 		if (sample_at(reader, bytes, left, &sample)) {
 			step = reader->file->samples.record_size;
 			sample.record = tl_cursor_over(bytes, step, false);
+			sample.offset = reader->next;
 			TL_TRY(report_skipped(reader));
 			TL_TRY(reader->visitor->sample(reader->visitor->context, &sample));
 			reader->last_stamp = sample.stamp;

@@ -11,6 +11,7 @@ struct tl_tb7_sample {
 	int32_t pid, tid, cpu;
 	bool in_kernel;
 	struct tl_cursor record;
+	uint64_t offset;
 };
 
 struct tl_tb7_visitor {

@@ -44,7 +44,7 @@ struct tl_error *tl_history_new_process(struct tl_history *history, uint64_t tim
 					int32_t parent_pid);
 struct tl_error *tl_history_exit(struct tl_history *history, uint64_t time, int32_t pid);
 
-/* Sends the mappings to `sink`, if it wants them. */
+/* Sends the mappings to `sink`, if it wants them. Later changes may be noted and sealed again. */
 struct tl_error *tl_history_seal(struct tl_history *history, const struct tl_clock *clock,
 				 struct tl_sink *sink);
 struct tl_moment tl_history_at(const struct tl_history *history, uint64_t time, int32_t pid,

@@ -50,7 +50,10 @@ struct tl_error *tl_modules_send(struct tl_modules *modules, struct tl_sink *sin
 		struct tl_module_entry *entry = &modules->entries.items[id - 1];
 		const struct tl_binary *binary = &entry->binary;
 		/* In a replayed trace, what is found now adds to what was found before. */
-		bool earlier = binary->earlier_symbols && !binary->symbol_file;
+		bool earlier = binary->earlier_symbols &&
+			       (!binary->symbol_file ||
+				(binary->earlier_symbols == TL_SYMBOLS_VERIFIED &&
+				 binary->symbols != TL_SYMBOLS_VERIFIED && !binary->files));
 		enum tl_symbols symbols = earlier ? binary->earlier_symbols : binary->symbols;
 		const char *file = earlier ? binary->earlier_file : binary->symbol_file;
 		if (entry->sent && entry->sent_symbols == symbols && entry->sent_file == file)

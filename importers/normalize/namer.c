@@ -87,12 +87,14 @@ struct tl_error *tl_namer_line(struct tl_namer *namer, uint32_t module, uint64_t
 		       : NULL;
 }
 
-struct tl_error *tl_namer_text(struct tl_namer *namer, uint32_t line, const char **text)
+struct tl_error *tl_namer_text(struct tl_namer *namer, uint32_t module, uint32_t line,
+			       const char **text)
 {
+	const struct tl_files *files = tl_modules_binary(namer->modules, module)->files;
 	const struct tl_line_key *key = &namer->dictionary.lines.items[line - 1].key;
 	return tl_sources_line(&namer->sources, namer->locator,
 			       tl_names_text(&namer->dictionary.files, key->file), key->number,
-			       text);
+			       files ? tl_files_layout(files)->modified : 0, text);
 }
 
 static struct tl_error *mark_lines(struct tl_namer *namer, uint32_t module,
@@ -106,7 +108,7 @@ static struct tl_error *mark_lines(struct tl_namer *namer, uint32_t module,
 			break;
 		mark.text = NULL;
 		if (mark.line && mark.line != last)
-			TL_TRY(tl_namer_text(namer, mark.line, &mark.text));
+			TL_TRY(tl_namer_text(namer, module, mark.line, &mark.text));
 		if (mark.line != last)
 			TL_TRY(tl_vec_push(&namer->marks, mark));
 		uint64_t next = tl_line_index_next(files->lines, mark.address);

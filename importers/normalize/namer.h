@@ -27,7 +27,8 @@ struct tl_error *tl_namer_line(struct tl_namer *namer, uint32_t module, uint64_t
 			       uint32_t *line);
 
 /* The source of a line of the dictionary, or NULL. */
-struct tl_error *tl_namer_text(struct tl_namer *namer, uint32_t line, const char **text);
+struct tl_error *tl_namer_text(struct tl_namer *namer, uint32_t module, uint32_t line,
+			       const char **text);
 
 /* Sends a function's listing and marks it listed, if its code is there. */
 struct tl_error *tl_namer_list(struct tl_namer *namer, uint32_t function);

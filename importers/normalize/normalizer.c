@@ -509,6 +509,14 @@ static struct tl_error *send_numbers(const struct tl_normalizer *normalizer)
 	return NULL;
 }
 
+struct tl_error *tl_normalizer_catch_up(struct tl_normalizer *normalizer)
+{
+	if (!normalizer->history.changes.count)
+		return NULL;
+	memset(normalizer->recent, 0, sizeof normalizer->recent);
+	return tl_history_seal(&normalizer->history, &normalizer->clock, normalizer->sink);
+}
+
 struct tl_error *tl_normalizer_flush(struct tl_normalizer *normalizer)
 {
 	TL_TRY(send_batch(normalizer));

@@ -105,6 +105,8 @@ struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 struct tl_error *tl_normalizer_placed_sample(struct tl_normalizer *normalizer,
 					     const struct tl_raw_sample *raw,
 					     const struct tl_place *places, size_t count);
+/* For a live source: takes in the changes that were noted since the start, or the last call. */
+struct tl_error *tl_normalizer_catch_up(struct tl_normalizer *normalizer);
 /* Sends all that is held back, with its names. */
 struct tl_error *tl_normalizer_flush(struct tl_normalizer *normalizer);
 /* Ends the sink's trace. `file` is what evidence of absurd values is about. */

@@ -1,7 +1,7 @@
 #include "importers/perf/perf.h"
 
-#include "formats/perf/stream.h"
 #include "importers/perf/counts.h"
+#include "importers/perf/parts.h"
 #include "importers/perf/raw_sample.h"
 #include "importers/perf/sideband.h"
 #include "importers/perf/tally.h"
@@ -17,92 +17,16 @@ struct running_total {
 
 struct recording {
 	struct tl_raw *raw;
-	struct tl_perf_file file;
-	TL_VEC(const struct tl_file *) parts; /* the main file is first */
+	struct tl_perf_parts parts;
 	struct tl_perf_tally tally;
 	struct tl_perf_counts counts;
 
-	const struct tl_file *part; /* being read */
 	uint64_t records; /* read in this pass: the order of a recording without time stamps */
 	uint64_t fallen_totals;
 	bool in_time_order, expects_kernel;
 	uint32_t machine; /* whose stack dumps are to be unwound, or 0 */
 	TL_MAP(struct running_total) totals;
 };
-
-/* `perf record --threads` says so in its header. VTune does not, but its parts are compressed. */
-static struct tl_error *continues(const struct recording *recording, const struct tl_file *sibling,
-				  bool *yes)
-{
-	unsigned char bytes[TL_PERF_RECORD_HEADER];
-	size_t got;
-	TL_TRY(tl_file_head(sibling, bytes, sizeof bytes, &got));
-	struct tl_cursor head = tl_cursor_over(bytes, got, recording->file.big_endian);
-	*yes = !tl_perf_probe(head) && (recording->file.in_directory || !got ||
-					tl_perf_type_is_known(tl_peek_u32(head, 0)));
-	return NULL;
-}
-
-static struct tl_error *claim_parts(struct recording *recording, const struct tl_file *main)
-{
-	struct tl_file_range siblings =
-		tl_upload_with_prefix(recording->raw->import->upload, main->name);
-	TL_TRY(tl_vec_push(&recording->parts, main));
-	for (struct tl_file *sibling = siblings.first; sibling != siblings.end; sibling++) {
-		bool belongs = false;
-		if (!sibling->claimed && tl_is_numbered_sibling(sibling->name, main->name))
-			TL_TRY(continues(recording, sibling, &belongs));
-		sibling->claimed |= belongs;
-		if (belongs)
-			TL_TRY(tl_vec_push(&recording->parts, sibling));
-	}
-	return NULL;
-}
-
-static struct tl_error *open_recording(struct recording *recording)
-{
-	struct tl_source source;
-	TL_TRY(tl_file_open(recording->raw->file, &source));
-	struct tl_error *err = tl_perf_file_read(&source, &recording->file);
-	tl_source_close(&source);
-	TL_TRY(err);
-	TL_TRY(tl_vec_resize(&recording->raw->events, recording->file.events.attrs.count));
-	return claim_parts(recording, recording->raw->file);
-}
-
-static struct tl_error *read_parts(struct recording *recording, struct tl_perf_visitor visitor,
-				   bool second_pass)
-{
-	const struct tl_perf_file *file = &recording->file;
-	uint64_t size = 0;
-	for (size_t i = 0; i < recording->parts.count; i++)
-		size += recording->parts.items[i]->bytes.size;
-	struct tl_perf_stream stream = {
-		.big_endian = file->big_endian,
-		.piped = file->piped,
-		.events = &file->events,
-		.visitor = visitor,
-		.progress = recording->raw->import->progress,
-		.activity = "reading",
-		/* The first pass is about a quarter of the work. */
-		.work_before = second_pass ? size / 3 : 0,
-		.work_total = second_pass ? size + size / 3 : 4 * size,
-	};
-	recording->records = 0;
-	for (size_t i = 0; i < recording->parts.count; i++) {
-		struct tl_source source;
-		recording->part = recording->parts.items[i];
-		TL_TRY(tl_file_open(recording->part, &source));
-		stream.source = &source;
-		stream.start = i ? 0 : file->data_start;
-		stream.end = i ? recording->part->bytes.size : file->data_end;
-		struct tl_error *err = tl_perf_stream_read(&stream);
-		tl_source_close(&source);
-		TL_TRY(err);
-		stream.work_before += recording->part->bytes.size;
-	}
-	return NULL;
-}
 
 /* Unless every record has a time stamp, the file's order is the only one there is. */
 static bool has_time_order(const struct tl_perf_events *events)
@@ -121,14 +45,14 @@ static struct tl_error *expect_kernel(struct recording *recording)
 	if (newest.kind != TL_BINARY_KERNEL)
 		return NULL;
 	recording->expects_kernel = true;
-	tl_perf_find_kernel_build_id(&recording->file.metadata, &newest);
+	tl_perf_find_kernel_build_id(&recording->parts.file.metadata, &newest);
 	return tl_locator_expect_kernel(recording->raw->import->locator, &newest);
 }
 
 static struct tl_raw_event *event_of(const struct recording *recording,
 				     const struct tl_perf_attr *attr)
 {
-	return &recording->raw->events.items[attr - recording->file.events.attrs.items];
+	return &recording->raw->events.items[attr - recording->parts.file.events.attrs.items];
 }
 
 static struct tl_error *survey_record(void *context, const struct tl_perf_record *record)
@@ -141,10 +65,11 @@ static struct tl_error *survey_record(void *context, const struct tl_perf_record
 		return NULL;
 	}
 	if (record->type >= TL_PERF_ATTR) {
-		TL_TRY(tl_perf_file_add_record(&recording->file, record));
-		return tl_vec_resize(&recording->raw->events, recording->file.events.attrs.count);
+		TL_TRY(tl_perf_file_add_record(&recording->parts.file, record));
+		return tl_vec_resize(&recording->raw->events,
+				     recording->parts.file.events.attrs.count);
 	}
-	const struct tl_perf_events *events = &recording->file.events;
+	const struct tl_perf_events *events = &recording->parts.file.events;
 	TL_TRY(tl_perf_note_change(recording->raw->normalizer, record,
 				   has_time_order(events) ? tl_perf_record_time(events, record)
 							  : recording->records));
@@ -163,7 +88,7 @@ static struct tl_error *add_facts(const struct recording *recording, struct tl_f
 					      [4] = "monotonic-raw",
 					      [7] = "boottime",
 					      [11] = "tai" };
-	const struct tl_perf_metadata *metadata = &recording->file.metadata;
+	const struct tl_perf_metadata *metadata = &recording->parts.file.metadata;
 	/* Inside a VTune result, the version is that of a perf which the user never saw. */
 	bool own = !tl_facts_find(facts, "tool.name");
 	TL_TRY(tl_facts_add(facts, "tool.name", "perf"));
@@ -173,29 +98,9 @@ static struct tl_error *add_facts(const struct recording *recording, struct tl_f
 					    metadata->properties.items[i].value));
 	if (metadata->seen_features >> TL_PERF_FEATURE_STAT & 1)
 		TL_TRY(tl_facts_add(facts, "why.no_samples", "perf stat only counts events"));
-	size_t clock = (size_t)recording->file.events.attrs.items->clock;
+	size_t clock = (size_t)recording->parts.file.events.attrs.items->clock;
 	return tl_facts_add(facts, "time.clock",
 			    clock < TL_COUNT(clocks) && clocks[clock] ? clocks[clock] : "perf");
-}
-
-static struct tl_error *describe(const struct tl_perf_attr *attr, struct tl_arena *strings,
-				 struct tl_event *event)
-{
-	struct tl_text derived = { 0 };
-	tl_perf_attr_derive_name(attr, &derived);
-	*event = (struct tl_event){
-		.name = attr->name ? attr->name : tl_arena_copy(strings, tl_text_string(&derived)),
-		.encoding = tl_arena_format(strings,
-					    "type=%" PRIu32 ",config=0x%" PRIx64
-					    ",config1=0x%" PRIx64 ",precise=%u",
-					    attr->type, attr->config, attr->config1, attr->precise),
-		.unit = attr->type == TL_PERF_SOFTWARE && attr->config <= 1 ? "ns" : NULL,
-		.frequency = attr->by_frequency ? attr->rate : 0,
-		.sample_after = attr->by_frequency ? 0 : attr->rate,
-	};
-	strings->failed |= derived.failed;
-	tl_text_free(&derived);
-	return tl_arena_check(strings);
 }
 
 static struct tl_error *survey(struct tl_raw *raw, struct tl_facts *facts)
@@ -204,13 +109,15 @@ static struct tl_error *survey(struct tl_raw *raw, struct tl_facts *facts)
 	if (!recording)
 		return tl_error_nomem();
 	*recording = (struct recording){ .raw = raw, .tally.damage.sink = raw->import->sink };
-	struct tl_perf_file *file = &recording->file;
-	TL_TRY(open_recording(recording));
+	struct tl_perf_file *file = &recording->parts.file;
+	TL_TRY(tl_perf_parts_open(&recording->parts, raw->import->upload, raw->file));
+	TL_TRY(tl_vec_resize(&raw->events, file->events.attrs.count));
 	/* perf never names the idle task. */
 	TL_TRY(tl_history_name(&raw->normalizer->history, 0, 0, "swapper"));
-	TL_TRY(read_parts(recording,
-			  (struct tl_perf_visitor){ survey_record, ignore_damage, recording },
-			  false));
+	TL_TRY(tl_perf_parts_read(
+		&recording->parts,
+		(struct tl_perf_visitor){ survey_record, ignore_damage, recording },
+		TL_PERF_FIRST_PASS, raw->import->progress));
 	TL_TRY(tl_perf_metadata_describe_events(&file->metadata, &file->events));
 	if (!file->events.attrs.count)
 		return tl_error_new(TL_E_CORRUPT,
@@ -219,8 +126,8 @@ static struct tl_error *survey(struct tl_raw *raw, struct tl_facts *facts)
 	recording->in_time_order = has_time_order(&file->events);
 	TL_TRY(tl_vec_resize(&raw->events, file->events.attrs.count));
 	for (size_t i = 0; i < raw->events.count; i++)
-		TL_TRY(describe(&file->events.attrs.items[i], &raw->strings,
-				&raw->events.items[i].event));
+		TL_TRY(tl_perf_describe_event(&file->events.attrs.items[i], &raw->strings,
+					      &raw->events.items[i].event));
 	/* `perf record --threads` writes a directory, and that is what its user calls the trace. */
 	if (file->in_directory && tl_ends_with(raw->file->name, "/data"))
 		raw->trace_name = tl_arena_copy_n(&raw->strings, raw->file->name,
@@ -251,7 +158,7 @@ static struct tl_error *send_group(struct recording *recording, const struct tl_
 	uint64_t key[2] = { sample->id, sample->attr->inherit ? (uint64_t)sample->tid : 0 }, value;
 	while (tl_perf_totals_next(&totals, &value, &key[0])) {
 		const struct tl_perf_attr *member =
-			tl_perf_event_with_id(&recording->file.events, key[0]);
+			tl_perf_event_with_id(&recording->parts.file.events, key[0]);
 		if (!member)
 			continue;
 		struct running_total *last = tl_map_intern(&recording->totals, key, NULL);
@@ -274,11 +181,12 @@ static struct tl_error *send_record(void *context, const struct tl_perf_record *
 	recording->records++;
 	if (record->type == TL_PERF_STAT || record->type == TL_PERF_STAT_ROUND)
 		return tl_perf_counts_add(&recording->counts, recording->raw,
-					  &recording->file.events, record);
+					  &recording->parts.file.events, record);
 	if (record->type != TL_PERF_SAMPLE)
-		return tl_perf_tally_record(&recording->tally, recording->part->name, record,
-					    &recording->raw->normalizer->clock,
-					    tl_perf_record_time(&recording->file.events, record));
+		return tl_perf_tally_record(
+			&recording->tally, recording->parts.current->name, record,
+			&recording->raw->normalizer->clock,
+			tl_perf_record_time(&recording->parts.file.events, record));
 	struct tl_perf_raw_sample converted;
 	struct tl_raw_sample *raw = &converted.raw;
 	tl_perf_raw_sample(record, recording->machine, &converted);
@@ -294,17 +202,19 @@ static struct tl_error *send_record(void *context, const struct tl_perf_record *
 static struct tl_error *send_damage(void *context, const struct tl_perf_damage *damage)
 {
 	struct recording *recording = context;
-	uint64_t size = recording->part->bytes.size,
-		 end = recording->part == recording->parts.items[0] ? recording->file.data_end : 0;
-	return tl_perf_tally_damage(&recording->tally, recording->part->name, damage,
+	uint64_t size = recording->parts.current->bytes.size,
+		 end = recording->parts.current == recording->parts.files.items[0]
+			       ? recording->parts.file.data_end
+			       : 0;
+	return tl_perf_tally_damage(&recording->tally, recording->parts.current->name, damage,
 				    end > size ? end - size : 0);
 }
 
 static bool lacks_a_part(const struct recording *recording)
 {
-	for (size_t i = 1; i < recording->parts.count; i++)
-		if (strtoull(strrchr(recording->parts.items[i]->name, '.') + 1, NULL, 10) >=
-		    recording->parts.count - 1)
+	for (size_t i = 1; i < recording->parts.files.count; i++)
+		if (strtoull(strrchr(recording->parts.files.items[i]->name, '.') + 1, NULL, 10) >=
+		    recording->parts.files.count - 1)
 			return true;
 	return false;
 }
@@ -312,24 +222,26 @@ static bool lacks_a_part(const struct recording *recording)
 static struct tl_error *send_samples(struct tl_raw *raw)
 {
 	struct recording *recording = raw->state;
-	raw->normalizer->big_endian_chains = recording->file.big_endian;
-	raw->normalizer->max_chain = recording->file.events.attrs.items->max_stack;
+	raw->normalizer->big_endian_chains = recording->parts.file.big_endian;
+	raw->normalizer->max_chain = recording->parts.file.events.attrs.items->max_stack;
 	if (raw->import->sink->detail & TL_DETAIL_CALLERS)
 		recording->machine = tl_perf_machine(
-			tl_perf_metadata_property(&recording->file.metadata, "cpu.arch"),
-			&recording->file.events);
-	const struct tl_file *main = recording->parts.items[0];
+			tl_perf_metadata_property(&recording->parts.file.metadata, "cpu.arch"),
+			&recording->parts.file.events);
+	const struct tl_file *main = recording->parts.files.items[0];
 	struct tl_damage_log *log = &recording->tally.damage;
-	TL_TRY(read_parts(recording,
-			  (struct tl_perf_visitor){ send_record, send_damage, recording }, true));
-	TL_TRY(tl_perf_counts_add(&recording->counts, raw, &recording->file.events, NULL));
+	recording->records = 0;
+	TL_TRY(tl_perf_parts_read(&recording->parts,
+				  (struct tl_perf_visitor){ send_record, send_damage, recording },
+				  TL_PERF_SECOND_PASS, raw->import->progress));
+	TL_TRY(tl_perf_counts_add(&recording->counts, raw, &recording->parts.file.events, NULL));
 	TL_TRY(tl_perf_counts_mark_absent(&recording->counts, raw));
-	if (recording->file.in_directory && recording->parts.count == 1 &&
+	if (recording->parts.file.in_directory && recording->parts.files.count == 1 &&
 	    !recording->raw->normalizer->clock.clusters->count)
 		TL_TRY(tl_damage_add(log, TL_EVIDENCE_TRUNCATED, main->name, 0, 0,
 				     "its samples are in numbered files beside it, which are "
 				     "missing; ask for the whole directory"));
-	if (recording->file.in_directory && lacks_a_part(recording))
+	if (recording->parts.file.in_directory && lacks_a_part(recording))
 		TL_TRY(tl_damage_add(log, TL_EVIDENCE_TRUNCATED, main->name, 0, 0,
 				     "some of the numbered files beside it are missing; ask for "
 				     "the whole directory"));
@@ -338,20 +250,19 @@ static struct tl_error *send_samples(struct tl_raw *raw)
 				     "%" PRIu64 " of the samples are kept without a period, "
 				     "because their group's running total fell",
 				     recording->fallen_totals));
-	if (recording->file.events.attrs.count > 1 && !recording->file.events.id_offset)
+	if (recording->parts.file.events.attrs.count > 1 && !recording->parts.file.events.id_offset)
 		TL_TRY(tl_damage_add(log, TL_EVIDENCE_CORRUPT, main->name, 0, 0,
 				     "the samples do not say which event they belong to, and are "
 				     "counted for the first"));
 	raw->lost = tl_perf_tally_lost(&recording->tally);
-	return tl_perf_tally_finish(&recording->tally, main->name, &recording->file,
+	return tl_perf_tally_finish(&recording->tally, main->name, &recording->parts.file,
 				    main->bytes.size);
 }
 
 static void free_state(void *state)
 {
 	struct recording *recording = state;
-	tl_perf_file_free(&recording->file);
-	tl_vec_free(&recording->parts);
+	tl_perf_parts_free(&recording->parts);
 	tl_map_free(&recording->totals);
 	tl_perf_counts_free(&recording->counts);
 	free(recording);

@@ -1,12 +1,33 @@
 #include "importers/perf/raw_sample.h"
 
 #include <elf.h>
+#include <inttypes.h>
+
+#include "formats/perf/constants.h"
 
 enum {
 	NONE = -1,
 	PC = -2,
 	ARM_PC = 32
 };
+
+struct tl_error *tl_perf_describe_event(const struct tl_perf_attr *attr, struct tl_arena *strings,
+					struct tl_event *event)
+{
+	struct tl_text derived = { 0 };
+	tl_perf_attr_derive_name(attr, &derived);
+	*event = (struct tl_event){
+		.name = attr->name ? attr->name : tl_arena_copy(strings, tl_text_string(&derived)),
+		.encoding = tl_arena_format(strings,
+					    "type=%" PRIu32 ",config=0x%" PRIx64
+					    ",config1=0x%" PRIx64 ",precise=%u",
+					    attr->type, attr->config, attr->config1, attr->precise),
+		.unit = attr->type == TL_PERF_SOFTWARE && attr->config <= 1 ? "ns" : NULL,
+		.frequency = attr->by_frequency ? attr->rate : 0,
+		.sample_after = attr->by_frequency ? 0 : attr->rate,
+	};
+	return tl_error_first(tl_text_finish(&derived), tl_arena_check(strings));
+}
 
 uint32_t tl_perf_machine(const char *architecture, const struct tl_perf_events *events)
 {

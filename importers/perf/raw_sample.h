@@ -1,4 +1,4 @@
-/* A decoded SAMPLE record as the normalizer takes it. */
+/* perf's events and samples as the normalizer takes them. */
 #pragma once
 
 #include "formats/perf/access.h"
@@ -11,6 +11,10 @@ struct tl_perf_raw_sample {
 	struct tl_access access;
 	struct tl_frame_state user_state;
 };
+
+/* All but the id. */
+struct tl_error *tl_perf_describe_event(const struct tl_perf_attr *attr, struct tl_arena *strings,
+					struct tl_event *event);
 
 /* The ELF machine for `uname -m`, which may be NULL: the registers that are sampled then tell. */
 uint32_t tl_perf_machine(const char *architecture, const struct tl_perf_events *events);

@@ -53,11 +53,9 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
-static struct tl_error *note_mmap(struct tl_normalizer *normalizer,
-				  const struct tl_perf_record *record, uint64_t position)
+struct tl_error *tl_perf_note_mapping(struct tl_normalizer *normalizer, struct tl_perf_mmap mmap,
+				      enum tl_mode mode, uint64_t position)
 {
-	struct tl_perf_mmap mmap = tl_perf_mmap_decode(record);
-	enum tl_mode mode = record->misc & TL_PERF_MISC_MODE;
 	struct tl_binary binary = {
 		.kind = TL_BINARY_FILE,
 		.guest = tl_mode_is_guest(mode),
@@ -134,7 +132,8 @@ struct tl_error *tl_perf_note_change(struct tl_normalizer *normalizer,
 	switch (record->type) {
 	case TL_PERF_MMAP:
 	case TL_PERF_MMAP2:
-		return note_mmap(normalizer, record, position);
+		return tl_perf_note_mapping(normalizer, tl_perf_mmap_decode(record),
+					    record->misc & TL_PERF_MISC_MODE, position);
 	case TL_PERF_KSYMBOL:
 		return note_ksymbol(normalizer, record, position);
 	case TL_PERF_COMM:

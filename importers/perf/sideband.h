@@ -7,6 +7,10 @@
 /* Ignores other records. `position` is the record's place in the history. */
 struct tl_error *tl_perf_note_change(struct tl_normalizer *normalizer,
 				     const struct tl_perf_record *record, uint64_t position);
+/* The same for a mapping that was found otherwise.  */
+struct tl_error *tl_perf_note_mapping(struct tl_normalizer *normalizer, struct tl_perf_mmap mmap,
+				      enum tl_mode mode, uint64_t position);
+
 /* Gives the modules the build ids that the recorder listed by path. */
 struct tl_error *tl_perf_assign_build_ids(struct tl_modules *modules,
 					  const struct tl_perf_metadata *metadata);

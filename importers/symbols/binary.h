@@ -22,6 +22,7 @@ struct tl_binary {
 	uint64_t anchor_address; /* of the kernel or one of its modules; 0 if it was hidden */
 	uint64_t size;		 /* of its mapping; 0 for a plain file */
 
+	const char *live_path;	 /* while it is being recorded: as its process sees it */
 	bool holds_sampled_data; /* so the names of its variables are wanted too */
 
 	/* Of a trace that is replayed from a store or capture. */

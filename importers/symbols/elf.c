@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct tl_build_id tl_elf_notes_build_id(const void *notes, size_t size)
@@ -125,6 +126,8 @@ struct tl_error *tl_elf_open(const struct tl_source *source, struct tl_elf **res
 	}
 	elf->bytes = tl_cursor_over((char *)elf->mapping + slack, (size_t)source->size,
 				    elf->header.e_ident[EI_DATA] == ELFDATA2MSB);
+	struct stat status;
+	elf->modified = fstat(source->fd, &status) == 0 ? status.st_mtime : 0;
 	survey(elf);
 	*result = elf;
 	return NULL;

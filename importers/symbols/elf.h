@@ -6,6 +6,7 @@
 #include "formats/model/build_id.h"
 
 #include <gelf.h>
+#include <time.h>
 
 enum {
 	TL_ELF_MAX_SEGMENTS = 16
@@ -17,6 +18,7 @@ struct tl_elf {
 	struct tl_build_id build_id;
 	bool has_code; /* a separate debug file has none */
 	bool has_dwarf;
+	time_t modified;
 	uint64_t unpacked_size; /* of its compressed sections */
 	Elf_Scn *symbols, *dynamic_symbols;
 	GElf_Phdr segments[TL_ELF_MAX_SEGMENTS]; /* those that are loaded from the file */

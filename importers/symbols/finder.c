@@ -178,6 +178,20 @@ static struct tl_error *open_own_vdso(struct search *search)
 	return err;
 }
 
+/* The file that named a stored trace before may still be there, and complete what is given now. */
+static struct tl_error *open_earlier(struct search *search, bool code, struct candidate *candidate)
+{
+	const struct tl_binary *binary = search->binary;
+	char path[PATH_MAX];
+	if (candidate->elf || !binary->earlier_file || !binary->build_id.size ||
+	    !realpath(binary->earlier_file, path))
+		return NULL;
+	TL_TRY(open_local(search, path, &binary->build_id, candidate));
+	if (candidate->elf && candidate->elf->has_code != code)
+		drop(candidate);
+	return NULL;
+}
+
 static struct tl_error *find_code(struct search *search)
 {
 	const struct tl_binary *binary = search->binary;
@@ -189,6 +203,14 @@ static struct tl_error *find_code(struct search *search)
 		insist_on_build(search, id, &search->code);
 	}
 	TL_TRY(open_shelved(tl_shelf_find_build(shelf, id, true), &search->code));
+	struct tl_source live;
+	if (binary->live_path && !search->code.elf && tl_source_try(binary->live_path, &live)) {
+		struct tl_error *err = tl_elf_open(&live, &search->code.elf);
+		tl_source_close(&live);
+		TL_TRY(err);
+		search->code.name = binary->path;
+		insist_on_build(search, id, &search->code);
+	}
 	const struct tl_shelved *namesake = tl_shelf_find_path(shelf, search->path, true);
 	if (!binary->guest)
 		TL_TRY(is_vdso ? open_own_vdso(search)
@@ -198,6 +220,7 @@ static struct tl_error *find_code(struct search *search)
 	search->saw_other_build |= namesake != NULL;
 	TL_TRY(open_by_build_id(search, getenv("HOME"), ".debug", is_vdso ? "/vdso" : "/elf", id,
 				&search->code));
+	TL_TRY(open_earlier(search, true, &search->code));
 	return download(search, id, true, &search->code);
 }
 
@@ -277,6 +300,7 @@ static struct tl_error *find_all(struct search *search)
 		TL_TRY(find_described(search, id, &search->debug));
 		if (code && !search->debug.elf)
 			TL_TRY(follow_debug_link(search));
+		TL_TRY(open_earlier(search, false, &search->debug));
 		TL_TRY(download(search, id, false, &search->debug));
 	}
 	const struct tl_elf *debug = search->debug.elf,

@@ -18,13 +18,8 @@ bool tl_open_named_path(const char *path, struct tl_source *source)
 {
 	/* Files there can block, or change state, when they are read. */
 	char real[PATH_MAX];
-	if (*path != '/' || !realpath(path, real) || tl_starts_with(real, "/proc/") ||
-	    tl_starts_with(real, "/sys/"))
-		return false;
-	struct tl_error *err = tl_source_open(real, source);
-	bool opened = !err;
-	tl_error_free(err);
-	return opened;
+	return *path == '/' && realpath(path, real) && !tl_starts_with(real, "/proc/") &&
+	       !tl_starts_with(real, "/sys/") && tl_source_try(real, source);
 }
 
 void tl_locator_expect_host(struct tl_locator *locator, const char *host,
@@ -211,14 +206,20 @@ struct tl_error *tl_locator_jit_names(struct tl_locator *locator, int32_t pid,
 	return added ? read_jit_names(locator, pid, *names) : NULL;
 }
 
+void tl_locator_forget_jit_names(struct tl_locator *locator)
+{
+	for (uint32_t i = 0; i < locator->processes.count; i++)
+		tl_jit_names_free(&locator->processes.items[i].names);
+	tl_map_free(&locator->processes);
+}
+
 void tl_locator_free(struct tl_locator *locator)
 {
 	for (uint32_t i = 0; i < locator->copies.count; i++)
 		tl_kallsyms_destroy(locator->copies.items[i].kallsyms);
-	for (uint32_t i = 0; i < locator->processes.count; i++)
-		tl_jit_names_free(&locator->processes.items[i].names);
+	tl_locator_forget_jit_names(locator);
 	tl_map_free(&locator->copies);
-	tl_map_free(&locator->processes);
+
 	tl_shelf_free(&locator->shelf);
 	tl_kallsyms_destroy(locator->running);
 	tl_names_free(&locator->paths);

@@ -55,4 +55,7 @@ struct tl_error *tl_locator_load_symbols(struct tl_locator *locator, struct tl_b
 struct tl_error *tl_locator_jit_names(struct tl_locator *locator, int32_t pid,
 				      struct tl_jit_names **names);
 
+/* For a live source, whose processes go on adding to theirs. */
+void tl_locator_forget_jit_names(struct tl_locator *locator);
+
 void tl_locator_free(struct tl_locator *locator);

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "base/lines.h"
 #include "base/text.h"
@@ -80,6 +81,9 @@ static struct tl_error *read_file(struct reading *reading, struct tl_locator *lo
 					     shelved->file->name));
 		else if (*path != '/' || !open_local(path, &source))
 			return NULL;
+		struct stat status;
+		reading->file->modified =
+			!shelved && fstat(source.fd, &status) == 0 ? status.st_mtime : 0;
 	}
 	bool fits =
 		source.size <= MAX_FILE && reading->sources->bytes_read + source.size <= MAX_TOTAL;
@@ -90,7 +94,7 @@ static struct tl_error *read_file(struct reading *reading, struct tl_locator *lo
 }
 
 struct tl_error *tl_sources_line(struct tl_sources *sources, struct tl_locator *locator,
-				 const char *path, uint32_t number, const char **text)
+				 const char *path, uint32_t number, time_t built, const char **text)
 {
 	*text = NULL;
 	if (!path || !number)
@@ -102,7 +106,9 @@ struct tl_error *tl_sources_line(struct tl_sources *sources, struct tl_locator *
 		return tl_error_nomem();
 	if (added)
 		TL_TRY(read_file(&(struct reading){ sources, file }, locator, path));
-	*text = number <= file->lines.count ? file->lines.items[number - 1] : NULL;
+	*text = number <= file->lines.count && file->modified <= built
+			? file->lines.items[number - 1]
+			: NULL;
 	return NULL;
 }
 

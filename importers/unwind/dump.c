@@ -2,7 +2,7 @@
 
 enum {
 	LOWEST_MAPPING = 0x10000,
-	NEAR_STACK = 8 << 20,
+
 	MAX_PATH = 2048
 };
 
@@ -50,7 +50,7 @@ void tl_dump_save(const struct tl_frame_state *state, struct tl_memory_map map,
 	}
 	for (struct tl_cursor words = rest; words.left >= 8;) {
 		uint64_t word = tl_cursor_u64(&words) & machine->address_mask;
-		if (word - stack_pointer + NEAR_STACK > 2 * (uint64_t)NEAR_STACK)
+		if (word - stack_pointer > rest.left)
 			note_target(&targets, map, word);
 	}
 	tl_bytes_varint(out, targets.count);

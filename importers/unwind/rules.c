@@ -101,6 +101,11 @@ const struct tl_rule *tl_rule_compile(Dwarf_Frame *frame, const struct tl_machin
 	return rule;
 }
 
+bool tl_rule_is_signal(const struct tl_rule *rule)
+{
+	return rule->is_signal;
+}
+
 static uint64_t load(struct evaluation *evaluation, uint64_t address)
 {
 	struct tl_cursor word =

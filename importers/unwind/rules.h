@@ -44,6 +44,8 @@ struct tl_rule;
 /* NULL if the frame's rules are beyond us, or memory ran out, which the arena then tells. */
 const struct tl_rule *tl_rule_compile(Dwarf_Frame *frame, const struct tl_machine *machine,
 				      struct tl_arena *arena);
+/* Whether it is for the code that a signal handler returns to, which no call precedes. */
+bool tl_rule_is_signal(const struct tl_rule *rule);
 /* These turn `state` into its caller's. The second is for code that has no rules. */
 enum tl_unwound tl_rule_apply(const struct tl_rule *rule, const struct tl_machine *machine,
 			      struct tl_frame_state *state);

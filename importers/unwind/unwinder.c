@@ -67,6 +67,9 @@ struct tl_error *tl_unwind(struct tl_unwinder *unwinder, struct tl_memory_map ma
 			*cut = TL_CUT_BINARY;
 			return NULL;
 		}
+		if (cached && cached->rule && tl_rule_is_signal(cached->rule) &&
+		    unwinder->callers.count && state->pc <= region->last)
+			unwinder->callers.items[unwinder->callers.count - 1] = state->pc;
 		/* The rules for PLT stubs ask where in the stub it is. */
 		if (machine->id == EM_X86_64) {
 			state->registers[X86_PC] = state->pc;

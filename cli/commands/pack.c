@@ -1,0 +1,18 @@
+#include "cli/command.h"
+#include "cli/packing.h"
+
+const struct command pack_command = {
+	.name = "pack",
+	.operands = "INPUT -o FILE.tlc",
+	.min_operands = 1,
+	.max_operands = 1,
+	.option_sets = OPTIONS_SELECTION | OPTIONS_EVENT | OPTIONS_OUTPUT | OPTIONS_PACK,
+	.summary = "make one small file to send, with the names in it",
+	.description = "Writes a capture: every sample with its names, lines and hot code. Run it "
+		       "on the recorded machine, "
+		       "where the binaries are; the capture then answers every question anywhere.",
+	.examples = "  tracelite pack perf.data -o upload.tlc\n"
+		    "  tracelite pack r000hs/ -o upload.tlc --split 70M --redact\n"
+		    "  tracelite pack perf.data -o slow-part.tlc --comm nginx --time 30-40\n",
+	.run = pack_input,
+};

@@ -1,0 +1,59 @@
+#include "cli/parts.h"
+
+#include "base/source.h"
+#include "base/text.h"
+
+/* Each stays open until all are whole. */
+enum {
+	MAX_PARTS = 999
+};
+
+static struct tl_error *add_part(struct parts *parts)
+{
+	if (parts->outputs.count == MAX_PARTS)
+		return tl_error_new(TL_E_LIMIT,
+				    "this would make more than %d parts; give a larger --split",
+				    MAX_PARTS);
+	const char *dot = strrchr(tl_base_name(parts->path), '.');
+	int stem = dot ? (int)(dot - parts->path) : (int)strlen(parts->path);
+	const char *path =
+		parts->limit ? tl_arena_format(&parts->paths, "%.*s.%03zu%s", stem, parts->path,
+					       parts->outputs.count + 1, parts->path + stem)
+			     : parts->path;
+	TL_TRY(tl_arena_check(&parts->paths));
+	TL_TRY(tl_vec_push(&parts->outputs, (struct tl_output){ .fd = -1 }));
+	parts->last_size = 0;
+	return tl_output_open(&parts->outputs.items[parts->outputs.count - 1], path,
+			      parts->replace);
+}
+
+struct tl_error *parts_write(void *context, const void *segment, size_t size)
+{
+	struct parts *parts = context;
+	if (!parts->outputs.count || (parts->limit && parts->last_size + size > parts->limit))
+		TL_TRY(add_part(parts));
+	const struct tl_output *output = &parts->outputs.items[parts->outputs.count - 1];
+	TL_TRY(tl_error_wrap(tl_write_at(output->fd, parts->last_size, segment, size), "%s",
+			     output->path));
+	parts->last_size += size;
+	parts->total_size += size;
+	return NULL;
+}
+
+struct tl_error *parts_publish(struct parts *parts)
+{
+	if (parts->outputs.count == 1)
+		parts->outputs.items->path = parts->path;
+	for (size_t i = 0; i < parts->outputs.count; i++)
+		TL_TRY(tl_output_publish(&parts->outputs.items[i]));
+	parts->published = true;
+	return NULL;
+}
+
+void parts_close(struct parts *parts)
+{
+	for (size_t i = 0; i < parts->outputs.count; i++)
+		tl_output_close(&parts->outputs.items[i]);
+	tl_vec_free(&parts->outputs);
+	tl_arena_free(&parts->paths);
+}

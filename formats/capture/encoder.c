@@ -1,0 +1,173 @@
+#include "formats/capture/encoder.h"
+
+/* zstd has one set of statistics for each block, so a plane of at least this size gets its own. */
+enum {
+	OWN_BLOCK = 512,
+	LEVEL = 3
+};
+
+static struct tl_error *pack(struct tl_encoder *encoder, ZSTD_EndDirective directive)
+{
+	ZSTD_inBuffer input = { encoder->plain.items, encoder->plain.count, 0 };
+	for (size_t left = 1; left;) {
+		if (encoder->plain.failed ||
+		    !tl_bytes_grow(&encoder->packed, ZSTD_CStreamOutSize()))
+			return tl_error_nomem();
+		ZSTD_outBuffer output = { encoder->packed.items, encoder->packed.capacity,
+					  encoder->packed.count };
+		left = ZSTD_compressStream2(encoder->zstd, &output, &input, directive);
+		if (ZSTD_isError(left))
+			return tl_error_nomem();
+		encoder->packed.count = output.pos;
+	}
+	encoder->size += encoder->plain.count;
+	encoder->plain.count = 0;
+	return NULL;
+}
+
+static struct tl_error *end_block(struct tl_encoder *encoder)
+{
+	return encoder->plain.count >= OWN_BLOCK ? pack(encoder, ZSTD_e_flush) : NULL;
+}
+
+/* Replaces the values by their codes, and returns the base. */
+static uint64_t transform(uint64_t *values, size_t count, enum tl_coding coding)
+{
+	uint64_t base = values[0];
+	if (coding == TL_CODING_PLAIN) {
+		for (size_t i = 0; i < count; i++)
+			base = (int64_t)values[i] < (int64_t)base ? values[i] : base;
+		for (size_t i = 0; i < count; i++)
+			values[i] -= base;
+		return base;
+	}
+	uint64_t last = coding == TL_CODING_DELTA ? base : 0;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t value = values[i], step = value - last;
+		values[i] = coding == TL_CODING_DELTA ? step << 1 ^ (0 - (step >> 63))
+			    : value > last	      ? 2 * step - 1
+						      : 2 * value;
+		last = coding == TL_CODING_DELTA ? value : TL_MAX(last, value);
+	}
+	return coding == TL_CODING_DELTA ? base : 0;
+}
+
+static void begin_column(struct tl_bytes *out, const char *name, enum tl_coding coding,
+			 uint64_t base, uint64_t size)
+{
+	tl_bytes_string(out, name);
+	tl_bytes_varint(out, coding);
+	tl_bytes_varint(out, base);
+	tl_bytes_varint(out, size);
+}
+
+static struct tl_error *encode_numbers(struct tl_encoder *encoder, const struct tl_rows *rows,
+				       size_t row_size, struct tl_field field)
+{
+	size_t count = rows->count;
+	TL_TRY(tl_vec_reserve(&encoder->values, count));
+	uint64_t *values = encoder->values.items, first = tl_field_get(&field, rows->items),
+		 varies = 0;
+	for (size_t i = 0; i < count; i++) {
+		values[i] = tl_field_get(&field, rows->items + i * row_size);
+		varies |= values[i] ^ first;
+	}
+	if (!varies) {
+		begin_column(&encoder->plain, field.name, TL_CODING_PLAIN, first, 0);
+		return NULL;
+	}
+	uint64_t base = transform(values, count, field.coding), bits = 0;
+	for (size_t i = 0; i < count; i++)
+		bits |= values[i];
+	unsigned planes = (71 - (unsigned)__builtin_clzll(bits | 1)) / 8;
+	begin_column(&encoder->plain, field.name, field.coding, base, planes * count);
+	for (unsigned plane = 0; plane < planes; plane++) {
+		if (!tl_bytes_grow(&encoder->plain, count))
+			return tl_error_nomem();
+		unsigned char *restrict out = encoder->plain.items + encoder->plain.count;
+		for (size_t i = 0; i < count; i++)
+			out[i] = (unsigned char)(values[i] >> 8 * plane);
+		encoder->plain.count += count;
+		TL_TRY(end_block(encoder));
+	}
+	return NULL;
+}
+
+static struct tl_error *encode_bytes(struct tl_encoder *encoder, const struct tl_rows *rows,
+				     size_t row_size, const struct tl_field *field)
+{
+	struct tl_bytes *column = &encoder->result;
+	column->count = 0;
+	for (size_t i = 0; i < rows->count; i++) {
+		const void *at = tl_field_at(field, rows->items + i * row_size);
+		const char *string =
+			field->type == TL_FIELD_STRING ? *(const char *const *)at : NULL;
+		struct tl_dump value =
+			field->type == TL_FIELD_BLOB
+				? *(const struct tl_dump *)at
+				: (struct tl_dump){ (const unsigned char *)string,
+						    string ? strlen(string) + 1 : 0 };
+		tl_bytes_varint(column, value.size);
+		tl_bytes_add(column, value.bytes, value.size);
+	}
+	begin_column(&encoder->plain, field->name, TL_CODING_BYTES, 0, column->count);
+	tl_bytes_add(&encoder->plain, column->items, column->count);
+	TL_TRY(tl_bytes_check(column));
+	return end_block(encoder);
+}
+
+static struct tl_error *encode_table(struct tl_encoder *encoder, const struct tl_rows *rows,
+				     const struct tl_table_format *format)
+{
+	tl_bytes_string(&encoder->plain, format->name);
+	tl_bytes_varint(&encoder->plain, rows->count);
+	for (const struct tl_field *field = format->fields; field->name; field++)
+		TL_TRY(field->coding == TL_CODING_BYTES
+			       ? encode_bytes(encoder, rows, format->row_size, field)
+			       : encode_numbers(encoder, rows, format->row_size, *field));
+	tl_bytes_string(&encoder->plain, "");
+	return NULL;
+}
+
+struct tl_error *tl_encode_segment(struct tl_encoder *encoder, const struct tl_segment *segment,
+				   struct tl_segment_header header)
+{
+	if (!encoder->zstd && !(encoder->zstd = ZSTD_createCCtx()))
+		return tl_error_nomem();
+	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, LEVEL);
+	uint64_t rows = 0;
+	encoder->size = encoder->packed.count = 0;
+	for (size_t table = 0; table < TL_CAPTURE_TABLES; table++) {
+		rows += segment->tables[table].count;
+		if (segment->tables[table].count)
+			TL_TRY(encode_table(encoder, &segment->tables[table],
+					    &tl_capture_tables[table]));
+	}
+	TL_TRY(pack(encoder, ZSTD_e_end));
+	while (!encoder->packed.failed &&
+	       (encoder->packed.count * TL_MAX_ROWS_PER_BYTE < rows ||
+		encoder->packed.count * TL_MAX_EXPANSION < encoder->size))
+		tl_bytes_fixed(&encoder->packed, 0, 8);
+	TL_TRY(tl_bytes_check(&encoder->packed));
+	encoder->result.count = 0;
+	if (rows > TL_MAX_SEGMENT_ROWS ||
+	    TL_MAX(encoder->size, encoder->packed.count) > TL_MAX_SEGMENT)
+		return NULL;
+	header.major = TL_CAPTURE_MAJOR;
+	header.minor = TL_CAPTURE_MINOR;
+	header.size = (uint32_t)encoder->size;
+	header.packed_size = (uint32_t)encoder->packed.count;
+	header.checksum = tl_capture_checksum(encoder->packed.items, encoder->packed.count);
+	tl_segment_header_encode(&header, &encoder->result);
+	tl_bytes_add(&encoder->result, encoder->packed.items, encoder->packed.count);
+	return tl_bytes_check(&encoder->result);
+}
+
+void tl_encoder_free(struct tl_encoder *encoder)
+{
+	ZSTD_freeCCtx(encoder->zstd);
+	tl_vec_free(&encoder->values);
+	tl_bytes_free(&encoder->plain);
+	tl_bytes_free(&encoder->packed);
+	tl_bytes_free(&encoder->result);
+}

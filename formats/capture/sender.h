@@ -1,0 +1,26 @@
+/* Sends the segments of one trace to a sink, and once only what they repeat. */
+#pragma once
+
+#include "formats/capture/segment.h"
+#include "formats/model/sink.h"
+
+struct tl_sent_row {
+	uint32_t key;	 /* its id in the capture */
+	uint32_t state;	 /* of a module its status; of a function whether it has a listing */
+	uint64_t period; /* of an event */
+};
+
+/* Zeroed but for `sink`, it is ready for a trace. */
+struct tl_segment_sender {
+	struct tl_sink *sink;
+	struct tl_names properties;
+	TL_MAP(struct tl_sent_row) sent[TL_CAPTURE_LOCATION];
+	TL_VEC(uint32_t) ids[TL_CAPTURE_LOCATION]; /* the sink's, by the segment's */
+	uint32_t locations, stacks;		   /* sent so far */
+	int64_t last_time;			   /* + 1 */
+};
+
+/* Changes the segment's references to the sink's ids. */
+struct tl_error *tl_send_segment(struct tl_segment_sender *sender, struct tl_segment *segment);
+/* Makes it ready for the next trace. */
+void tl_segment_sender_reset(struct tl_segment_sender *sender);

@@ -1,0 +1,176 @@
+#include "importers/live/recorder.h"
+
+#include "formats/perf/constants.h"
+#include "importers/host.h"
+#include "importers/live/running.h"
+#include "importers/perf/raw_sample.h"
+#include "importers/perf/sideband.h"
+
+typedef struct tl_error *record_user(struct tl_recorder *recorder,
+				     const struct tl_perf_record *record, uint64_t time);
+
+static struct tl_error *describe(struct tl_recorder *recorder, const char *command,
+				 struct tl_sink *sink, struct tl_facts *facts)
+{
+	const struct tl_perf_events *events = &recorder->counters.events;
+	TL_TRY(tl_facts_add(facts, "tool.name", "tracelite"));
+	TL_TRY(tl_facts_add(facts, "tool.version", TL_VERSION));
+	TL_TRY(tl_facts_add(facts, "command", command));
+	TL_TRY(tl_facts_add(facts, "time.clock", "perf"));
+	TL_TRY(tl_facts_add_start(facts, time(NULL)));
+	TL_TRY(tl_machine_facts(facts));
+	TL_TRY(tl_host_facts(facts));
+	recorder->machine = tl_perf_machine(tl_facts_find(facts, "cpu.arch"), events);
+	TL_TRY(sink->begin_trace(sink, recorder->name, "tracelite"));
+	TL_TRY(tl_facts_send(facts, sink));
+	for (size_t i = 0; i < events->attrs.count; i++) {
+		struct tl_event event;
+		TL_TRY(tl_perf_describe_event(&events->attrs.items[i], &recorder->counters.names,
+					      &event));
+		TL_TRY(tl_normalizer_event(recorder->normalizer, &event));
+	}
+	return NULL;
+}
+
+struct tl_error *tl_recorder_open(struct tl_recorder *recorder, const struct tl_sampling *sampling,
+				  const char *name, const char *command,
+				  const struct tl_provisions *provisions, struct tl_sink *sink)
+{
+	*recorder = (struct tl_recorder){ .locator = { provisions, &recorder->no_upload,
+						       .recorded_here = true },
+					  .tally.damage.sink = sink,
+					  .name = name };
+	TL_TRY(tl_counters_open(&recorder->counters, sampling));
+	TL_TRY(tl_normalizer_create(sink, &recorder->locator, &recorder->normalizer));
+	struct tl_normalizer *normalizer = recorder->normalizer;
+	struct tl_facts facts = { 0 };
+	struct tl_error *err = describe(recorder, command, sink, &facts);
+	tl_facts_free(&facts);
+	TL_TRY(err);
+	normalizer->big_endian_chains = TL_HOST_IS_BIG_ENDIAN;
+	normalizer->max_chain =
+		(size_t)tl_host_number("/proc/sys/kernel/perf_event_max_stack", 127);
+	if (!recorder->counters.lacks_kernel)
+		TL_TRY(tl_note_running_kernel(normalizer));
+	/* What is mapped from now on comes as a record, so nothing falls between the two. */
+	if (!sampling->starts_at_exec || !sampling->pid_count)
+		tl_counters_enable(&recorder->counters, true);
+	for (size_t i = 0; i < sampling->pid_count && !sampling->starts_at_exec; i++)
+		TL_TRY(tl_note_running_process(normalizer, (pid_t)sampling->pids[i]));
+	if (!sampling->pid_count)
+		TL_TRY(tl_note_all_processes(normalizer));
+	TL_TRY(tl_normalizer_start(normalizer));
+	return tl_normalizer_flush(normalizer);
+}
+
+/* Visits each ring's records up to the first that is later than `until`. */
+static struct tl_error *visit_records(struct tl_recorder *recorder, uint64_t until,
+				      record_user *use, bool remove)
+{
+	const struct tl_perf_events *events = &recorder->counters.events;
+	for (size_t i = 0; i < recorder->counters.rings.list.count; i++) {
+		struct tl_bytes *records = &recorder->counters.rings.list.items[i].records;
+		size_t at = 0;
+		for (struct tl_perf_record record; at < records->count; at += record.size) {
+			struct tl_cursor c = tl_cursor_over(
+				records->items + at, records->count - at, TL_HOST_IS_BIG_ENDIAN);
+			record.type = tl_cursor_u32(&c);
+			record.misc = tl_cursor_u16(&c);
+			record.size = TL_MAX(tl_peek_u16(c, 0), TL_PERF_RECORD_HEADER);
+			tl_cursor_skip(&c, 2);
+			record.body = tl_cursor_take(&c, record.size - TL_PERF_RECORD_HEADER);
+			bool is_sample = record.type == TL_PERF_SAMPLE;
+			if (c.overrun ||
+			    (is_sample
+				     ? tl_perf_sample_decode(events, records->items + at,
+							     record.size, c.big_endian,
+							     &record.sample) != TL_PERF_WHOLE_SAMPLE
+				     : tl_perf_record_judge(events, &record) == TL_PERF_BAD))
+				continue;
+			uint64_t time = is_sample ? record.sample.time
+						  : tl_perf_record_time(events, &record);
+			if (time > until)
+				break;
+			TL_TRY(use(recorder, &record, time));
+		}
+		if (remove && at) {
+			records->count -= TL_MIN(at, records->count);
+			memmove(records->items, records->items + at, records->count);
+		}
+	}
+	return NULL;
+}
+
+static struct tl_error *note_time(struct tl_recorder *recorder, const struct tl_perf_record *record,
+				  uint64_t time)
+{
+	recorder->latest = TL_MAX(recorder->latest, time);
+	return NULL;
+}
+
+static struct tl_error *note_change(struct tl_recorder *recorder,
+				    const struct tl_perf_record *record, uint64_t time)
+{
+	struct tl_normalizer *normalizer = recorder->normalizer;
+	uint32_t known = normalizer->modules.entries.count;
+	if (record->type == TL_PERF_SAMPLE) {
+		/* Times that were sent must keep their origin. */
+		tl_clock_observe(&normalizer->clock, TL_MAX(time, recorder->origin));
+		return NULL;
+	}
+	TL_TRY(tl_perf_note_change(normalizer, record, time));
+	return tl_identify_new_modules(&normalizer->modules, known,
+				       (pid_t)tl_peek_u32(record->body, 0));
+}
+
+static struct tl_error *send_record(struct tl_recorder *recorder,
+				    const struct tl_perf_record *record, uint64_t time)
+{
+	if (record->type != TL_PERF_SAMPLE)
+		return tl_perf_tally_record(&recorder->tally, recorder->name, record,
+					    &recorder->normalizer->clock, time);
+	struct tl_perf_raw_sample converted;
+	tl_perf_raw_sample(record, recorder->machine, &converted);
+	converted.raw.position = time;
+	converted.raw.event =
+		(uint32_t)(record->sample.attr - recorder->counters.events.attrs.items) + 1;
+	return tl_normalizer_sample(recorder->normalizer, &converted.raw);
+}
+
+static struct tl_error *send_round(struct tl_recorder *recorder, uint64_t until)
+{
+	clock_gettime(CLOCK_REALTIME, &recorder->locator.trace_saved);
+	tl_locator_forget_jit_names(&recorder->locator);
+	TL_TRY(tl_rings_collect(&recorder->counters.rings));
+	TL_TRY(visit_records(recorder, until, note_change, false));
+	recorder->origin = recorder->normalizer->clock.clusters->first;
+	TL_TRY(tl_normalizer_catch_up(recorder->normalizer));
+	return visit_records(recorder, until, send_record, true);
+}
+
+struct tl_error *tl_recorder_advance(struct tl_recorder *recorder)
+{
+	/* The rings are read in turn. Only a second reading has all that is older than the first's
+	 * newest. */
+	TL_TRY(tl_rings_collect(&recorder->counters.rings));
+	TL_TRY(visit_records(recorder, UINT64_MAX, note_time, false));
+	TL_TRY(send_round(recorder, recorder->latest));
+	return tl_normalizer_flush(recorder->normalizer);
+}
+
+struct tl_error *tl_recorder_finish(struct tl_recorder *recorder)
+{
+	tl_counters_enable(&recorder->counters, false);
+	TL_TRY(send_round(recorder, UINT64_MAX));
+	TL_TRY(tl_perf_tally_finish(&recorder->tally, recorder->name, &(struct tl_perf_file){ 0 },
+				    0));
+	return tl_normalizer_finish(recorder->normalizer, recorder->name,
+				    tl_perf_tally_lost(&recorder->tally));
+}
+
+void tl_recorder_close(struct tl_recorder *recorder)
+{
+	tl_counters_close(&recorder->counters);
+	tl_normalizer_destroy(recorder->normalizer);
+	tl_locator_free(&recorder->locator);
+}

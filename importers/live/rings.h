@@ -1,0 +1,33 @@
+/* The kernel's ring buffers, one for each CPU. A thread empties them, so that none overflows while
+ * names are looked up. */
+#pragma once
+
+#include <poll.h>
+#include <pthread.h>
+
+#include "base/bytes.h"
+#include "base/vec.h"
+
+struct tl_ring {
+	int fd; /* borrowed */
+	struct perf_event_mmap_page *page;
+	size_t mapped_size;
+	struct tl_bytes drained; /* under the lock */
+	struct tl_bytes records; /* the user's, who removes what is done with */
+};
+
+/* Zeroed, there are none. */
+struct tl_rings {
+	TL_VEC(struct tl_ring) list;
+	struct pollfd *waits; /* and last the one that stops the thread */
+	pthread_mutex_t lock;
+	pthread_t thread;
+	bool running;
+};
+
+/* Maps up to `size` bytes, or less if the user may lock no more. */
+struct tl_error *tl_rings_add(struct tl_rings *rings, int fd, size_t size);
+struct tl_error *tl_rings_start(struct tl_rings *rings);
+/* Appends all that the kernel has written by now to each ring's `records`. */
+struct tl_error *tl_rings_collect(struct tl_rings *rings);
+void tl_rings_close(struct tl_rings *rings);

@@ -1,0 +1,195 @@
+#include "importers/live/running.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "importers/perf/sideband.h"
+#include "importers/symbols/elf.h"
+
+/* More than any kernel's code, and less than the distance to its modules. */
+enum {
+	KERNEL_SIZE = 128 << 20
+};
+
+static struct tl_error *list_numbers(const char *path, struct tl_tasks *numbers)
+{
+	DIR *directory = opendir(path);
+	struct tl_error *err = NULL;
+	int64_t number;
+	for (const struct dirent *entry; directory && !err && (entry = readdir(directory));)
+		if (tl_parse_integer(entry->d_name, &number))
+			err = tl_vec_push(numbers, (pid_t)number);
+	if (directory)
+		closedir(directory);
+	return err;
+}
+
+struct tl_error *tl_list_threads(pid_t pid, struct tl_tasks *tasks)
+{
+	char path[48];
+	size_t before = tasks->count;
+	snprintf(path, sizeof path, "/proc/%d/task", (int)pid);
+	TL_TRY(list_numbers(path, tasks));
+	if (tasks->count > before)
+		return NULL;
+	/* Without /proc, as in a bare chroot, a command can still be recorded. */
+	return getpgid(pid) >= 0 && pid > 0
+		       ? tl_vec_push(tasks, pid)
+		       : tl_error_new(TL_E_OS, "there is no process %d", (int)pid);
+}
+
+static FILE *open_of_task(pid_t task, const char *name)
+{
+	char path[64];
+	snprintf(path, sizeof path, "/proc/%d/%s", (int)task, name);
+	return fopen(path, "re");
+}
+
+/* Closes the file. */
+static size_t read_start(FILE *file, char *buffer, size_t size)
+{
+	size_t got = file ? fread(buffer, 1, size - 1, file) : 0;
+	if (file)
+		fclose(file);
+	buffer[got] = '\0';
+	return got;
+}
+
+bool tl_is_running(pid_t pid)
+{
+	char status[4096];
+	return read_start(open_of_task(pid, "status"), status, sizeof status) &&
+	       !(strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"));
+}
+
+static struct tl_build_id build_id_in(const char *notes_path)
+{
+	char notes[4096];
+	return tl_elf_notes_build_id(notes,
+				     read_start(fopen(notes_path, "re"), notes, sizeof notes));
+}
+
+static struct tl_error *note_kernel_image(struct tl_normalizer *normalizer)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	char line[1024], path[64] = TL_KERNEL_MODULE;
+	struct tl_perf_mmap mmap = { TL_NO_PID, .build_id = build_id_in("/sys/kernel/notes"),
+				     .path = path };
+	while (symbols && fgets(line, sizeof line, symbols)) {
+		if (!tl_ends_with(line, " _text\n") && !tl_ends_with(line, " _stext\n"))
+			continue;
+		mmap.address = mmap.offset = strtoull(line, NULL, 16);
+		mmap.size = mmap.address ? KERNEL_SIZE : 0;
+		snprintf(path, sizeof path, TL_KERNEL_MODULE "%s",
+			 tl_ends_with(line, " _text\n") ? "_text" : "_stext");
+		break;
+	}
+	if (symbols)
+		fclose(symbols);
+	return tl_perf_note_mapping(normalizer, mmap, TL_MODE_KERNEL, 0);
+}
+
+struct tl_error *tl_note_running_kernel(struct tl_normalizer *normalizer)
+{
+	TL_TRY(note_kernel_image(normalizer));
+	FILE *modules = fopen("/proc/modules", "re");
+	struct tl_error *err = NULL;
+	for (char line[4096]; modules && !err && fgets(line, sizeof line, modules);) {
+		char name[80], notes[160];
+		int length = (int)TL_MIN(strcspn(line, " "), (size_t)64);
+		const char *address = strstr(line, " 0x");
+		snprintf(name, sizeof name, "[%.*s]", length, line);
+		snprintf(notes, sizeof notes, "/sys/module/%.*s/notes/.note.gnu.build-id", length,
+			 line);
+		struct tl_perf_mmap mmap = { TL_NO_PID, address ? strtoull(address, NULL, 16) : 0,
+					     strtoull(line + length, NULL, 10),
+					     .build_id = build_id_in(notes), .path = name };
+		err = tl_perf_note_mapping(normalizer, mmap, TL_MODE_KERNEL, 0);
+	}
+	if (modules)
+		fclose(modules);
+	return err;
+}
+
+struct tl_error *tl_identify_new_modules(struct tl_modules *modules, uint32_t known, pid_t pid)
+{
+	for (uint32_t id = known + 1; id <= modules->entries.count; id++) {
+		struct tl_binary *binary = tl_modules_binary(modules, id);
+		char path[PATH_MAX + 32];
+		if (binary->kind != TL_BINARY_FILE || *binary->path != '/')
+			continue;
+		/* The process may be in a container, or have ended. */
+		snprintf(path, sizeof path, "/proc/%d/root%s", (int)pid, binary->path);
+		binary->live_path = access(path, R_OK) == 0 ? path : binary->path;
+		TL_TRY(tl_names_keep(&modules->strings, &binary->live_path));
+		struct tl_source source;
+		struct tl_elf *elf;
+		if (binary->build_id.size || !tl_source_try(binary->live_path, &source))
+			continue;
+		struct tl_error *err = tl_elf_open(&source, &elf);
+		if (elf)
+			binary->build_id = elf->build_id;
+		tl_elf_close(elf);
+		tl_source_close(&source);
+		TL_TRY(err);
+	}
+	return NULL;
+}
+
+/* "START-END RIGHTS OFFSET MAJOR:MINOR INODE PATH" */
+static struct tl_error *note_mapping(struct tl_normalizer *normalizer, pid_t pid, char *line)
+{
+	struct tl_perf_mmap mmap = { pid, strtoull(line, &line, 16) };
+	mmap.size = strtoull(line + 1, &line, 16) - mmap.address;
+	if (strlen(line) < strlen(" r-xp ") || line[3] != 'x')
+		return NULL;
+	mmap.offset = strtoull(line + strlen(" r-xp"), &line, 16);
+	mmap.device_major = (uint32_t)strtoul(line, &line, 16);
+	mmap.device_minor = (uint32_t)strtoul(line + 1, &line, 16);
+	mmap.inode = strtoull(line, &line, 10);
+	mmap.path = tl_next_field(&line, '\n');
+	return tl_perf_note_mapping(normalizer, mmap, TL_MODE_USER, 0);
+}
+
+static struct tl_error *note_names(struct tl_normalizer *normalizer, pid_t pid)
+{
+	struct tl_tasks threads = { 0 };
+	char path[48], name[64];
+	snprintf(path, sizeof path, "/proc/%d/task", (int)pid);
+	struct tl_error *err = list_numbers(path, &threads);
+	for (size_t i = 0; i < threads.count && !err; i++) {
+		size_t length =
+			read_start(open_of_task(threads.items[i], "comm"), name, sizeof name);
+		name[length ? length - 1 : 0] = '\0';
+		err = length ? tl_history_name(&normalizer->history, 0, threads.items[i], name)
+			     : NULL;
+	}
+	tl_vec_free(&threads);
+	return err;
+}
+
+struct tl_error *tl_note_running_process(struct tl_normalizer *normalizer, pid_t pid)
+{
+	uint32_t known = normalizer->modules.entries.count;
+	FILE *maps = open_of_task(pid, "maps");
+	struct tl_error *err = note_names(normalizer, pid);
+	for (char line[PATH_MAX + 128]; maps && !err && fgets(line, sizeof line, maps);)
+		err = note_mapping(normalizer, pid, line);
+	if (maps)
+		fclose(maps);
+	return err ? err : tl_identify_new_modules(&normalizer->modules, known, pid);
+}
+
+struct tl_error *tl_note_all_processes(struct tl_normalizer *normalizer)
+{
+	struct tl_tasks processes = { 0 };
+	TL_TRY(tl_history_name(&normalizer->history, 0, 0, "swapper"));
+	struct tl_error *err = list_numbers("/proc", &processes);
+	for (size_t i = 0; i < processes.count && !err; i++)
+		err = tl_note_running_process(normalizer, processes.items[i]);
+	tl_vec_free(&processes);
+	return err;
+}

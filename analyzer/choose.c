@@ -207,3 +207,9 @@ struct tl_error *tl_choose_function(sqlite3 *db, const struct tl_stored_trace *t
 				   wanted, tl_text_string(&choices));
 	return tl_error_first(err, tl_text_finish(&choices));
 }
+
+struct tl_error *tl_no_samples_of(const struct tl_stored_event *event)
+{
+	return tl_error_new(TL_E_NO_ANSWER, "no sample of %s %s", event->name,
+			    event->samples ? "passes the filters" : "was recorded");
+}

@@ -14,3 +14,5 @@ struct tl_error *tl_choose_function(sqlite3 *db, const struct tl_stored_trace *t
 				    const char *wanted, char **name);
 /* Fails, with the likely cause, if the trace has no samples. */
 struct tl_error *tl_require_samples(const struct tl_stored_trace *trace);
+/* For a scan that found none. */
+TL_NEVER_NULL struct tl_error *tl_no_samples_of(const struct tl_stored_event *event);

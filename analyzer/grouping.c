@@ -93,7 +93,8 @@ struct tl_error *tl_grouping_find_slowly(struct tl_grouping *grouping, uint32_t 
 		key.function = keys->mangled ? function->symbol : function->name;
 		key.unverified = module->unverified;
 	}
-	if (tl_keys_have(keys, TL_KEY_ADDRESS) || (shows_function(keys) && !key.function)) {
+	if (tl_keys_have(keys, TL_KEY_ADDRESS) ||
+	    (shows_function(keys) && !key.function && !keys->lumps_unnamed)) {
 		key.offset = location->offset;
 		key.has_file = module->has_file;
 	}
@@ -196,6 +197,11 @@ static struct tl_value value_of(const struct tl_grouping *grouping, const struct
 				enum field field, char *buffer, size_t size)
 {
 	const struct tl_circumstance_key *circumstance = circumstance_of(grouping, key);
+	if (field == FUNCTION && !key->function && grouping->keys.lumps_unnamed) {
+		const char *module = name_of(grouping, key->module).bytes;
+		snprintf(buffer, size, *module == '[' ? "%.400s" : "[%.400s]", module);
+		return tl_string(buffer);
+	}
 	if (field == ADDRESS || (field == FUNCTION && !key->function)) {
 		bool with_module = field == FUNCTION && key->has_file;
 		snprintf(buffer, size, "%.400s%s0x%" PRIx64,

@@ -23,8 +23,9 @@ extern const char *const tl_key_names[];
 struct tl_keys {
 	enum tl_key items[TL_KEY_COUNT];
 	size_t count;
-	bool mangled; /* functions go by their symbols */
-	bool inlined; /* inlined functions count for themselves */
+	bool mangled;	    /* functions go by their symbols */
+	bool inlined;	    /* inlined functions count for themselves */
+	bool lumps_unnamed; /* all of a module's addresses without a name are one function */
 };
 
 bool tl_keys_have(const struct tl_keys *keys, enum tl_key key);

@@ -39,11 +39,14 @@ static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weig
 
 static int most_sampled_first(const void *left, const void *right, void *context)
 {
-	const struct use *uses = context;
+	const struct tally *tally = context;
+	const struct use *uses = tally->modules.items;
+	const struct tl_catalog *catalog = &tally->scan.catalog;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	return uses[a].samples != uses[b].samples ? TL_ORDER(uses[b].samples, uses[a].samples)
-	       : uses[a].calls != uses[b].calls	  ? TL_ORDER(uses[b].calls, uses[a].calls)
-						  : TL_ORDER(a, b);
+	if (uses[a].samples != uses[b].samples || uses[a].calls != uses[b].calls)
+		return TL_ORDER(uses[b].samples + uses[b].calls, uses[a].samples + uses[a].calls);
+	return strcmp(tl_names_text(&catalog->names, catalog->modules.items[a].name),
+		      tl_names_text(&catalog->names, catalog->modules.items[b].name));
 }
 
 enum {
@@ -145,8 +148,8 @@ struct tl_error *tl_list_modules(const struct tl_question *question, struct tl_m
 		list->named_samples += tally.modules.items[i].named;
 	}
 	err = err ? err
-		  : tl_rank(tally.modules.count, question->limit, most_sampled_first,
-			    tally.modules.items, &ranking);
+		  : tl_rank(tally.modules.count, question->limit, most_sampled_first, &tally,
+			    &ranking);
 	for (size_t i = 0; i < TL_MIN(ranking.count, list->modules) && !err; i++)
 		err = add_row(&tally, ranking.rows[i], &list->table);
 	free(ranking.rows);

@@ -12,6 +12,9 @@ struct tl_digest {
 
 struct tl_digest tl_digest_of(const void *bytes, size_t size);
 
+/* XXH64: unlike the others here, the same in every run. */
+uint64_t tl_checksum(const void *bytes, size_t size);
+
 /* Address-space randomisation makes this object's address a free seed. */
 extern const char tl_hash_seed;
 

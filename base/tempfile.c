@@ -98,7 +98,7 @@ struct tl_error *tl_output_open(struct tl_output *output, const char *path, bool
 
 struct tl_error *tl_output_publish(struct tl_output *output)
 {
-	if (fdatasync(output->fd) != 0)
+	if (!output->hurried && fdatasync(output->fd) != 0)
 		return tl_error_os("%s: cannot write", output->path);
 	/* Linking, unlike renaming, cannot replace a file that appeared meanwhile. */
 	if ((output->interim_path ? link(output->interim_path, output->path)

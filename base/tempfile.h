@@ -14,6 +14,7 @@ struct tl_output {
 	int fd;
 	const char *path; /* borrowed */
 	bool replace;
+	bool hurried; /* may be set once it is open: publishing then does not wait for the disk */
 	char *interim_path; /* on file systems that have no unnamed files, such as NFS */
 };
 

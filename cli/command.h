@@ -15,7 +15,8 @@ struct command {
 /* Makes this the exit status, unless there is an error. */
 void pass_on_status(int status);
 
-extern const struct command dump_command, pack_command, record_command, repair_command,
-	verify_command, annotate_command, calltree_command, diff_command, export_command,
-	symbols_command, timeline_command, doctor_command, hotspots_command, import_command,
-	info_command, memory_command, sql_command, topdown_command;
+extern const struct command batch_command, report_command, dump_command, pack_command,
+	record_command, repair_command, verify_command, annotate_command, calltree_command,
+	diff_command, export_command, symbols_command, timeline_command, doctor_command,
+	hotspots_command, import_command, info_command, memory_command, sql_command,
+	topdown_command;

@@ -32,9 +32,9 @@ struct tl_error *with_upload(const struct options *options,
 	return err;
 }
 
-static struct tl_error *use_inputs(const struct options *options, struct tl_paths paths,
-				   const struct tl_load_options *load, unsigned detail,
-				   input_user *answer, void *context)
+struct tl_error *use_inputs(const struct options *options, struct tl_paths paths,
+			    const struct tl_load_options *load, unsigned detail, input_user *answer,
+			    void *context)
 {
 	const char *path = paths.items[0];
 	struct input input = { .name = paths.count > 1		? "the uploads"
@@ -196,4 +196,12 @@ void json_cut_stacks(struct json *json, const int64_t *cut)
 	json_value(json, "binary", tl_integer(cut[TL_CUT_BINARY]));
 	json_value(json, "rules", tl_integer(cut[TL_CUT_RULES]));
 	json_close(json, '}');
+}
+
+struct tl_error *read_rules(const struct options *options, struct tl_rules *rules)
+{
+	TL_TRY(tl_rules_init(rules));
+	for (size_t i = 0; i < options->rules.count; i++)
+		TL_TRY(tl_rules_read(rules, options->rules.items[i]));
+	return NULL;
 }

@@ -1,6 +1,7 @@
 /* The steps with which commands start: open the input, and settle what is being asked. */
 #pragma once
 
+#include "analyzer/doctor/rules.h"
 #include "analyzer/question.h"
 #include "cli/options.h"
 #include "cli/render/json.h"
@@ -22,6 +23,10 @@ struct tl_error *with_upload(const struct options *options,
 typedef struct tl_error *input_user(const struct options *options, const struct input *input,
 				    void *context);
 
+/* The general form of those below. */
+struct tl_error *use_inputs(const struct options *options, struct tl_paths paths,
+			    const struct tl_load_options *load, unsigned detail, input_user *answer,
+			    void *context);
 /* Opens the first operand with `detail` (enum tl_detail), and runs `answer` on it. */
 struct tl_error *with_input(const struct options *options, unsigned detail, input_user *answer,
 			    void *context);
@@ -50,6 +55,9 @@ struct tl_error *parse_keys(const struct options *options, const char *const *ow
 /* The same, for a command without keys of its own. */
 struct tl_error *parse_keys_or(const struct options *options, enum tl_key if_none,
 			       struct tl_keys *keys);
+
+/* Ours, and those of --rules. They are to be freed on failure too. */
+struct tl_error *read_rules(const struct options *options, struct tl_rules *rules);
 
 /* The closing line of a table that --limit cut short. */
 void print_rows_left(const struct renderer *renderer, size_t shown, size_t all);

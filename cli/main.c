@@ -16,9 +16,9 @@ enum {
 static const struct command *const commands[] = {
 	&doctor_command,   &info_command,     &symbols_command,	 &hotspots_command,
 	&calltree_command, &annotate_command, &timeline_command, &diff_command,
-	&topdown_command,  &memory_command,   &export_command,	 &import_command,
-	&sql_command,	   &record_command,   &pack_command,	 &verify_command,
-	&repair_command,   &dump_command
+	&topdown_command,  &memory_command,   &report_command,	 &batch_command,
+	&export_command,   &import_command,   &sql_command,	 &record_command,
+	&pack_command,	   &verify_command,   &repair_command,	 &dump_command
 };
 
 static int passed_status;

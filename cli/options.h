@@ -32,6 +32,9 @@ enum option_set {
 	OPTIONS_PACK = 1 << 22,
 	OPTIONS_RECORD = 1 << 23,
 	OPTIONS_DUMP = 1 << 24,
+	OPTIONS_REPORT = 1 << 25,
+	OPTIONS_RULES = 1 << 26,
+	OPTIONS_BATCH = 1 << 27,
 	OPTIONS_SELECTION = OPTIONS_INPUT | OPTIONS_SYMBOLS | OPTIONS_TRACE | OPTIONS_FILTER,
 	OPTIONS_QUESTION = OPTIONS_SELECTION | OPTIONS_FORMAT | OPTIONS_ROWS | OPTIONS_DEMANGLE,
 };
@@ -70,6 +73,9 @@ struct options {
 	double duration;
 	struct tl_words types;
 	uint64_t from_offset, max_records;
+	const char *from_list, *shard;
+	uint64_t jobs, max_memory;
+	bool merge;
 	const char *output;
 	bool force, append;
 

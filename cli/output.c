@@ -53,11 +53,12 @@ static struct tl_error *print_into(const struct tl_output *output,
 	return err;
 }
 
-struct tl_error *print_to_file(const char *path, bool replace,
+struct tl_error *print_to_file(const char *path, bool replace, bool durable,
 			       struct tl_error *(*print)(void *context), void *context)
 {
 	struct tl_output output;
 	struct tl_error *err = tl_output_open(&output, path, replace);
+	output.hurried = !durable;
 	err = err ? err : print_into(&output, print, context);
 	err = err ? err : tl_output_publish(&output);
 	tl_output_close(&output);

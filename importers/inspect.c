@@ -26,8 +26,13 @@ static struct tl_error *show_file(struct inspection *inspection, const struct tl
 				  const char *format)
 {
 	struct tl_record shown = { "file", TL_NO_OFFSET };
+	const char *upload = tl_starts_with(file->name, inspection->upload->name)
+				     ? inspection->upload->name
+				     : file->name;
 	inspection->file = file;
-	tl_record_add(&shown, "name", tl_string(file->name));
+	tl_record_add(&shown, "name",
+		      tl_string(file->name[strlen(upload)] == '/' ? file->name + strlen(upload) + 1
+								  : tl_base_name(file->name)));
 	tl_record_add(&shown, "format", tl_string(format));
 	tl_record_add_number(&shown, "size", (int64_t)file->bytes.size);
 	return inspection->visitor.visit(inspection->visitor.context, &shown);

@@ -8,7 +8,7 @@
 #include "importers/stored.h"
 
 static struct tl_error *send_upload(struct tl_upload *upload, const struct tl_load_options *options,
-				    const struct tl_provisions *provisions, struct tl_sink *sink)
+				    struct tl_provisions *provisions, struct tl_sink *sink)
 {
 	struct tl_locator locator = { provisions, upload, options->progress };
 	struct tl_import import = { upload,
@@ -38,14 +38,19 @@ struct tl_error *tl_send(struct tl_upload *upload, const struct tl_load_options 
 static struct tl_error *send_all(struct tl_paths inputs, struct tl_upload *upload,
 				 const struct tl_load_options *options, struct tl_sink *sink)
 {
-	struct tl_provisions provisions;
-	struct tl_error *err = tl_provisions_open(&provisions, &options->symbols, &options->limits,
-						  options->progress);
+	struct tl_provisions provisions = { 0 };
+	struct tl_error *err = options->provisions
+				       ? NULL
+				       : tl_provisions_open(&provisions, &options->symbols,
+							    &options->limits, options->progress);
 	for (size_t i = 0; i < inputs.count && !err; i++) {
 		if (!upload->name)
 			err = tl_upload_open(upload, inputs.items[i], &options->limits,
 					     options->progress);
-		err = err ? err : send_upload(upload, options, &provisions, sink);
+		err = err ? err
+			  : send_upload(upload, options,
+					options->provisions ? options->provisions : &provisions,
+					sink);
 		tl_upload_close(upload);
 		*upload = (struct tl_upload){ 0 };
 	}

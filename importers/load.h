@@ -8,6 +8,7 @@
 
 struct tl_load_options {
 	struct tl_symbol_options symbols;
+	struct tl_provisions *provisions; /* the same, if they are open already */
 	struct tl_limits limits;
 	struct tl_progress *progress;
 	bool takes_anything, verifies, takes_logs; /* as in struct tl_import */

@@ -20,13 +20,7 @@ static void print_json(const struct input *input, const struct result *result)
 {
 	struct json json = { 0 };
 	json_begin_answer(&json, input, result->question.trace, result->event);
-	json_open(&json, "functions", '[');
-	for (size_t i = 0; i < result->annotations.count; i++) {
-		json_open(&json, NULL, '{');
-		json_annotation(&json, &result->annotations.items[i]);
-		json_close(&json, '}');
-	}
-	json_close(&json, ']');
+	json_annotations(&json, &result->annotations);
 	json_close(&json, '}');
 }
 

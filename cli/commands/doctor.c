@@ -1,10 +1,10 @@
 #include "analyzer/doctor/doctor.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/findings.h"
 #include "cli/input.h"
-#include "cli/summary.h"
 #include "cli/values.h"
+#include "cli/views/findings.h"
+#include "cli/views/summary.h"
 #include "importers/host.h"
 
 enum {
@@ -128,9 +128,7 @@ static struct tl_error *examine(const struct options *options, struct job *job)
 		tl_facts_free(&facts);
 		return err;
 	}
-	TL_TRY(tl_rules_init(&job->rules));
-	for (size_t i = 0; i < options->rules.count; i++)
-		TL_TRY(tl_rules_read(&job->rules, options->rules.items[i]));
+	TL_TRY(read_rules(options, &job->rules));
 	return with_any_inputs(options, TL_DOCTOR_DETAIL, answer, job);
 }
 
@@ -160,7 +158,8 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.operands = "UPLOAD...",
 	.max_operands = SIZE_MAX,
-	.option_sets = OPTIONS_INPUT | OPTIONS_SYMBOLS | OPTIONS_FORMAT | OPTIONS_DOCTOR,
+	.option_sets =
+		OPTIONS_INPUT | OPTIONS_SYMBOLS | OPTIONS_FORMAT | OPTIONS_DOCTOR | OPTIONS_RULES,
 	.summary = "what is wrong with an upload, and what the customer should do",
 	.description = "Examines a ticket's attachments together: traces, results, archives, and "
 		       "logs such as dmesg or a recorder's console output.",

@@ -1,5 +1,6 @@
 #include "cli/export/export.h"
 
+#include "analyzer/choose.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/output.h"
@@ -16,11 +17,11 @@ static const char *const formats[] = {
 	"folded", "pprof", "speedscope", "perf-script", "svg", NULL
 };
 static const struct exporter exporters[] = {
-	{ print_folded, { { TL_KEY_FUNCTION }, 1 }, TL_KEY_THREAD },
+	{ print_folded, { { TL_KEY_FUNCTION }, 1, .lumps_unnamed = true }, TL_KEY_THREAD },
 	{ print_pprof, { { TL_KEY_FUNCTION, TL_KEY_LINE }, 2, .inlined = true }, TL_KEY_THREAD },
 	{ print_speedscope, { { TL_KEY_FUNCTION }, 1 }, TL_KEY_THREAD },
 	{ print_perf_script, { { TL_KEY_ADDRESS }, 1 }, TL_KEY_THREAD, true },
-	{ print_svg, { { TL_KEY_FUNCTION }, 1 }, TL_KEY_PROCESS },
+	{ print_svg, { { TL_KEY_FUNCTION }, 1, .lumps_unnamed = true }, TL_KEY_PROCESS },
 };
 
 struct job {
@@ -57,11 +58,10 @@ static struct tl_error *answer(const struct options *options, const struct input
 	TL_TRY(tl_tree_build(&export->tree, &job->question, export->event->id));
 	const struct tl_scan *scan = &export->tree.scan;
 	if (!scan->total_samples)
-		return tl_error_new(TL_E_NO_ANSWER, "no sample of %s %s", export->event->name,
-				    export->event->samples ? "passes the filters" : "was recorded");
+		return tl_no_samples_of(export->event);
 	export->by_samples |= !scan->total_period;
 	warn_of_stacks(scan->total_samples, export->tree.has_callers, scan->cut_samples);
-	return has_file(options) ? print_to_file(options->output, options->force, print, job)
+	return has_file(options) ? print_to_file(options->output, options->force, true, print, job)
 				 : print(job);
 }
 

@@ -6,7 +6,7 @@
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/render/json.h"
-#include "cli/summary.h"
+#include "cli/views/summary.h"
 
 static void json_evidence(struct json *json, const struct tl_evidence_list *list)
 {

@@ -6,7 +6,7 @@
 #include "cli/export/export.h"
 #include "cli/terminal.h"
 
-/* Threads of one name, and unnamed addresses of one module, come to the same line. */
+/* Threads of one name, and namesakes in two modules, come to the same line. */
 struct line {
 	struct tl_digest key;
 	uint32_t node;
@@ -24,14 +24,13 @@ static void add_frame(const struct tl_tree *tree, uint32_t node, struct tl_text 
 {
 	struct tl_label label;
 	tl_tree_label(tree, node, &label);
-	bool is_owner = tree->nodes.items[node].key.is_owner,
-	     bracketed = !is_owner && !label.is_named && *label.module != '[';
-	const char *name = is_owner ? label.thread : label.is_named ? label.function : label.module;
+	bool is_owner = tree->nodes.items[node].key.is_owner;
+	const char *name = is_owner ? label.thread : label.function;
 	name = name && *name ? name : "[unknown]";
-	tl_text_add(text, is_owner ? "" : bracketed ? ";[" : ";");
+	tl_text_add(text, is_owner ? "" : ";");
 	size_t start = text->length;
 	add_printable(text, name, strlen(name));
-	tl_text_add(text, bracketed ? "]" : "");
+
 	for (size_t i = start; i < text->length; i++) {
 		char *byte = &text->bytes[i];
 		/* A number at the end would be read as a second count. */

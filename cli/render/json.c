@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 
-static void put_string(const char *bytes, size_t size)
+static void put_string(const struct json *json, const char *bytes, size_t size)
 {
 	putchar_unlocked('"');
 	for (const char *next = bytes, *end = bytes + size; next < end;) {
@@ -14,7 +14,8 @@ static void put_string(const char *bytes, size_t size)
 		uint32_t character = tl_utf8_next(&next, end);
 		if (character == '"' || character == '\\')
 			printf("\\%c", (char)character);
-		else if (character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+		else if (character < 0x20 || (json->in_html && character == '<') ||
+			 (character >= 0x7f && character < 0xa0) ||
 			 character == TL_REPLACEMENT_CHARACTER)
 			printf("\\u%04x", (unsigned)character);
 		else
@@ -34,7 +35,7 @@ static void begin_member(struct json *json, const char *key)
 		putchar_unlocked(' ');
 	json->has_member = true;
 	if (key) {
-		put_string(key, strlen(key));
+		put_string(json, key, strlen(key));
 		fputs_unlocked(": ", stdout);
 	}
 }
@@ -70,7 +71,7 @@ void json_value(struct json *json, const char *key, struct tl_value value)
 {
 	begin_member(json, key);
 	if (value.type == TL_TEXT) {
-		put_string(value.bytes, value.size);
+		put_string(json, value.bytes, value.size);
 	} else if (value.type == TL_NULL || (value.type == TL_REAL && !isfinite(value.real))) {
 		fputs_unlocked("null", stdout);
 	} else {

@@ -7,6 +7,7 @@ struct json {
 	int depth;
 	int flat_from; /* from this depth on, members share a line; 0 if none do */
 	bool has_member;
+	bool in_html; /* no text may end the script element around it */
 };
 
 /* `bracket` is '{' or '['. */

@@ -43,11 +43,16 @@ static void begin_block(bool is_field)
 	in_list = is_field;
 }
 
-static void print_heading(const char *text)
+void print_markdown_title(int level, const char *text)
 {
 	begin_block(false);
-	fputs("### ", stdout);
+	printf("%.*s ", level, "###");
 	print_lines(text, " ");
+}
+
+static void print_heading(const char *text)
+{
+	print_markdown_title(3, text);
 }
 
 static void print_field(const char *label, const char *value)
@@ -75,7 +80,11 @@ static void print_row(const struct tl_table *table, const struct tl_value *row,
 		tl_text_clear(cell);
 		add_readable_value(cell, &value, column->kind);
 		fputs("| ", stdout);
-		print_literally(tl_text_string(cell));
+		/* Markdown would drop the indentation. */
+		const char *text = tl_text_string(cell);
+		for (; column->kind == TL_COLUMN_CODE && *text == ' '; text++)
+			fputs("\u00a0", stdout);
+		print_literally(text);
 		putchar(' ');
 	}
 	puts("|");

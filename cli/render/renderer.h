@@ -16,5 +16,10 @@ struct renderer {
 void say(void (*print)(const char *text), const char *format, ...) TL_PRINTF(2, 3);
 
 extern const struct renderer text_renderer, markdown_renderer;
+/* Prints the inside of a page's section. */
+extern const struct renderer html_renderer;
 /* Prints the table alone. */
 extern const struct renderer csv_renderer;
+
+/* Above the Markdown renderer's own headings, which are of level 3. */
+void print_markdown_title(int level, const char *text);

@@ -6,7 +6,8 @@
 enum {
 	SHORT_FUNCTION = 60,
 	CONTEXT = 4,
-	MAX_NAME = 100
+	MAX_NAME = 100,
+	MAX_ROWS = 1000
 };
 
 static const char *text_in(const struct tl_table *table, size_t row, const char *column)
@@ -15,13 +16,23 @@ static const char *text_in(const struct tl_table *table, size_t row, const char 
 	return value.type == TL_TEXT ? value.bytes : "";
 }
 
-static bool is_near_samples(const struct tl_table *table, size_t row)
+static bool is_near_samples(const struct tl_table *table, size_t row, double least)
 {
 	for (size_t i = row - TL_MIN(row, (size_t)CONTEXT);
 	     i <= row + CONTEXT && i < tl_table_rows(table); i++)
-		if (tl_table_cell(table, i, "samples").integer)
+		if (tl_table_cell(table, i, "samples").integer &&
+		    tl_table_cell(table, i, "percent").real >= least)
 			return true;
 	return false;
+}
+
+/* With many samples nearly every instruction has one, so only those above a share count as hot. */
+static double least_shown(const struct tl_table *table)
+{
+	double hottest = 0;
+	for (size_t row = 0; row < tl_table_rows(table); row++)
+		hottest = TL_MAX(hottest, tl_table_cell(table, row, "percent").real);
+	return TL_MIN(hottest / 2, 0.5);
 }
 
 static void add_source(const struct tl_table *table, size_t row, struct tl_text *text)
@@ -46,15 +57,23 @@ static void add_rows(const struct tl_table *table, bool whole, struct tl_table *
 	struct tl_text *code = &texts[0], *source = &texts[1], *last_source = &texts[2];
 	const struct tl_value blank = tl_string("");
 	bool skipping = false;
+	double least = least_shown(table);
 	for (size_t row = 0; row < tl_table_rows(table); row++) {
+		if (!whole && tl_table_rows(shown) >= MAX_ROWS) {
+			TL_TABLE_ADD(shown, blank, blank, blank, blank,
+				     tl_string("... `tracelite annotate --all` shows the rest"),
+				     tl_boolean(true));
+			break;
+		}
 		struct tl_value loop =
 			tl_string(tl_table_cell(table, row, "hot_loop").integer ? "|" : "");
 		bool was_skipping = skipping,
 		     sampled = tl_table_cell(table, row, "samples").integer;
 		skipping = !whole && tl_table_rows(table) > SHORT_FUNCTION &&
-			   !is_near_samples(table, row);
+			   !is_near_samples(table, row, least);
 		if (skipping && !was_skipping)
-			TL_TABLE_ADD(shown, blank, blank, blank, loop, tl_string("    ..."));
+			TL_TABLE_ADD(shown, blank, blank, blank, loop, tl_string("    ..."),
+				     tl_boolean(false));
 		if (skipping)
 			continue;
 		tl_text_clear(source);
@@ -62,7 +81,7 @@ static void add_rows(const struct tl_table *table, bool whole, struct tl_table *
 		if (source->length && (was_skipping || strcmp(tl_text_string(source),
 							      tl_text_string(last_source)) != 0))
 			TL_TABLE_ADD(shown, blank, blank, blank, loop,
-				     tl_string(tl_text_string(source)));
+				     tl_string(tl_text_string(source)), tl_boolean(true));
 		tl_text_clear(last_source);
 		tl_text_add(last_source, tl_text_string(source));
 		tl_text_clear(code);
@@ -72,7 +91,7 @@ static void add_rows(const struct tl_table *table, bool whole, struct tl_table *
 		TL_TABLE_ADD(shown, sampled ? tl_table_cell(table, row, "percent") : blank,
 			     sampled ? tl_table_cell(table, row, "samples") : blank,
 			     tl_table_cell(table, row, "address"), loop,
-			     tl_string(tl_text_string(code)));
+			     tl_string(tl_text_string(code)), tl_boolean(false));
 	}
 }
 
@@ -83,7 +102,8 @@ struct tl_error *print_annotation(const struct renderer *renderer,
 					     { "samples", "Samples", TL_COLUMN_COUNT },
 					     { "address", "Address" },
 					     { "loop", annotation->loop_percent > 0 ? "" : NULL },
-					     { "code", "Code", TL_COLUMN_CODE } };
+					     { "code", "Code", TL_COLUMN_CODE },
+					     { "is_source" } };
 	say(renderer->heading, "%s in %s: %s sample%s, %.1f%% of all", annotation->function,
 	    annotation->module, tl_grouped(annotation->samples).text,
 	    tl_plural(annotation->samples), annotation->percent);
@@ -117,7 +137,7 @@ struct tl_error *print_annotation(const struct renderer *renderer,
 	return err;
 }
 
-void json_annotation(struct json *json, const struct tl_annotation *annotation)
+static void json_annotation(struct json *json, const struct tl_annotation *annotation)
 {
 	json_value(json, "function", tl_string(annotation->function));
 	json_value(json, "symbol", tl_string(annotation->symbol));
@@ -126,4 +146,15 @@ void json_annotation(struct json *json, const struct tl_annotation *annotation)
 	json_value(json, "percent", tl_real(annotation->percent));
 	json_value(json, "missing", tl_string(annotation->missing));
 	json_table(json, "rows", &annotation->table);
+}
+
+void json_annotations(struct json *json, const struct tl_annotations *annotations)
+{
+	json_open(json, "functions", '[');
+	for (size_t i = 0; i < annotations->count; i++) {
+		json_open(json, NULL, '{');
+		json_annotation(json, &annotations->items[i]);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
 }

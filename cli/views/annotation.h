@@ -9,5 +9,5 @@
  */
 struct tl_error *print_annotation(const struct renderer *renderer,
 				  const struct tl_annotation *annotation, bool whole);
-/* As members of an open object. */
-void json_annotation(struct json *json, const struct tl_annotation *annotation);
+/* As a member of an open object. */
+void json_annotations(struct json *json, const struct tl_annotations *annotations);

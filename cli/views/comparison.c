@@ -2,11 +2,28 @@
 
 #include <stdio.h>
 
+#include "analyzer/choose.h"
 #include "cli/messages.h"
 
 enum {
 	UNNAMED_PERCENT_WORTH_A_WARNING = 10
 };
+
+struct tl_error *fill_side(const struct tl_question *question, const struct tl_stored_event *event,
+			   bool inclusive, bool complete, struct side *side)
+{
+	struct tl_question all_rows = *question;
+	all_rows.limit = 0;
+	TL_TRY(tl_hotspots(&all_rows, event, inclusive, &side->hotspots));
+	progress_bar_clear();
+	if (!side->hotspots.samples)
+		return tl_no_samples_of(event);
+	side->complete = complete;
+	side->is_time = event->unit != NULL;
+	side->trace = tl_arena_copy(&side->hotspots.table.strings, question->trace->name);
+	side->event = tl_arena_copy(&side->hotspots.table.strings, event->name);
+	return tl_table_check(&side->hotspots.table);
+}
 
 struct tl_error *read_side(const struct options *options, const struct input *input, void *context)
 {
@@ -21,12 +38,8 @@ struct tl_error *read_side(const struct options *options, const struct input *in
 		    strcmp(candidate->name, side->other->event) == 0)
 			event = candidate;
 	}
-	question.limit = 0;
-	TL_TRY(tl_hotspots(&question, event, options->inclusive, &side->hotspots));
-	progress_bar_clear();
-	if (!side->hotspots.samples)
-		return tl_error_new(TL_E_NO_ANSWER, "no sample of %s %s", event->name,
-				    event->samples ? "passes the filters" : "was recorded");
+	TL_TRY(fill_side(&question, event, options->inclusive,
+			 trace_is_complete(input, question.trace), side));
 	if (options->inclusive)
 		warn_of_stacks(side->hotspots.samples, side->hotspots.has_callers,
 			       side->hotspots.cut_samples);
@@ -40,11 +53,7 @@ struct tl_error *read_side(const struct options *options, const struct input *in
 	if (side->other && strcmp(event->name, side->other->event) != 0)
 		print_warning("these are shares of different events: %s and %s", side->other->event,
 			      event->name);
-	side->complete = trace_is_complete(input, question.trace);
-	side->is_time = event->unit != NULL;
-	side->trace = tl_arena_copy(&side->hotspots.table.strings, question.trace->name);
-	side->event = tl_arena_copy(&side->hotspots.table.strings, event->name);
-	return tl_table_check(&side->hotspots.table);
+	return NULL;
 }
 
 static void print_side(const struct renderer *renderer, const char *label, const struct side *side)

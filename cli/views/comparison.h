@@ -14,7 +14,10 @@ struct side {
 	struct tl_hotspots hotspots;
 };
 
-/* An input_user whose context is a side. Its table is to be freed on failure too. */
+/* Its table is to be freed on failure too. */
+struct tl_error *fill_side(const struct tl_question *question, const struct tl_stored_event *event,
+			   bool inclusive, bool complete, struct side *side);
+/* An input_user whose context is a side. It warns of what makes a comparison doubtful. */
 struct tl_error *read_side(const struct options *options, const struct input *input, void *context);
 
 struct tl_error *print_diff(const struct renderer *renderer, const struct side *before,

@@ -201,7 +201,7 @@ struct tl_error *tl_decode_segment(struct tl_decoder *decoder, const struct tl_s
 	TL_TRY(tl_source_read(source, offset + TL_SEGMENT_HEADER, packed->items,
 			      header->packed_size, &packed->count));
 	*fault = "has a wrong checksum";
-	if (tl_capture_checksum(packed->items, packed->count) != header->checksum)
+	if (tl_checksum(packed->items, packed->count) != header->checksum)
 		return NULL;
 	size_t frame = ZSTD_findFrameCompressedSize(packed->items, packed->count);
 	bool sound = !ZSTD_isError(frame) &&

@@ -157,7 +157,7 @@ struct tl_error *tl_encode_segment(struct tl_encoder *encoder, const struct tl_s
 	header.minor = TL_CAPTURE_MINOR;
 	header.size = (uint32_t)encoder->size;
 	header.packed_size = (uint32_t)encoder->packed.count;
-	header.checksum = tl_capture_checksum(encoder->packed.items, encoder->packed.count);
+	header.checksum = tl_checksum(encoder->packed.items, encoder->packed.count);
 	tl_segment_header_encode(&header, &encoder->result);
 	tl_bytes_add(&encoder->result, encoder->packed.items, encoder->packed.count);
 	return tl_bytes_check(&encoder->result);

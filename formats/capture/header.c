@@ -1,17 +1,9 @@
 #include "formats/capture/header.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 enum {
 	CHECKED = TL_SEGMENT_HEADER - 8,
 	MAGIC_SIZE = sizeof TL_CAPTURE_MAGIC - 1
 };
-
-uint64_t tl_capture_checksum(const void *bytes, size_t size)
-{
-	return XXH64(bytes, size, 0);
-}
 
 void tl_segment_header_encode(const struct tl_segment_header *header, struct tl_bytes *out)
 {
@@ -24,8 +16,7 @@ void tl_segment_header_encode(const struct tl_segment_header *header, struct tl_
 	for (size_t i = 0; i < TL_COUNT(fields); i++)
 		tl_bytes_fixed(out, fields[i][0], (size_t)fields[i][1]);
 	if (!out->failed)
-		tl_bytes_fixed(out, tl_capture_checksum(out->items + out->count - CHECKED, CHECKED),
-			       8);
+		tl_bytes_fixed(out, tl_checksum(out->items + out->count - CHECKED, CHECKED), 8);
 }
 
 bool tl_segment_header_decode(struct tl_cursor bytes, struct tl_segment_header *header)
@@ -36,7 +27,7 @@ bool tl_segment_header_decode(struct tl_cursor bytes, struct tl_segment_header *
 					      tl_peek_u32(bytes, 32), tl_peek_u32(bytes, 36),
 					      tl_peek_u64(bytes, 40) };
 	return bytes.left >= TL_SEGMENT_HEADER && tl_cursor_starts_with(bytes, TL_CAPTURE_MAGIC) &&
-	       tl_capture_checksum(bytes.next, CHECKED) == tl_peek_u64(bytes, CHECKED);
+	       tl_checksum(bytes.next, CHECKED) == tl_peek_u64(bytes, CHECKED);
 }
 
 bool tl_capture_probe(struct tl_cursor head)

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/cursor.h"
+#include "base/hash.h"
 
 #define TL_CAPTURE_MAGIC "\x89TLC\r\n\x1a\n"
 
@@ -28,7 +29,6 @@ struct tl_segment_header {
 	uint64_t checksum; /* of the packed bytes */
 };
 
-uint64_t tl_capture_checksum(const void *bytes, size_t size);
 void tl_segment_header_encode(const struct tl_segment_header *header, struct tl_bytes *out);
 /* False unless the magic and the header's own checksum are right. */
 bool tl_segment_header_decode(struct tl_cursor bytes, struct tl_segment_header *header);

@@ -161,7 +161,7 @@ struct tl_error *tl_send_segment(struct tl_segment_sender *sender, struct tl_seg
 		{ TL_CAPTURE_MODULE },
 		{ TL_CAPTURE_MAPPING, TL_DETAIL_MAPPINGS },
 		{ TL_CAPTURE_FUNCTION, TL_DETAIL_NAMES | TL_DETAIL_LINES | TL_DETAIL_LISTINGS },
-		{ TL_CAPTURE_LINE, TL_DETAIL_LINES },
+		{ TL_CAPTURE_LINE, TL_DETAIL_LINES | TL_DETAIL_LISTINGS },
 		{ TL_CAPTURE_LISTING, TL_DETAIL_LISTINGS },
 		{ TL_CAPTURE_LOCATION },
 		{ TL_CAPTURE_STACK, TL_DETAIL_CALLERS },
@@ -190,7 +190,7 @@ struct tl_error *tl_send_segment(struct tl_segment_sender *sender, struct tl_seg
 	sender->stacks += sink->detail & TL_DETAIL_CALLERS
 				  ? (uint32_t)segment->tables[TL_CAPTURE_STACK].count
 				  : locations;
-	return sink->flush(sink);
+	return segment->tables[TL_CAPTURE_TRACE].count ? sink->flush(sink) : NULL;
 }
 
 void tl_segment_sender_reset(struct tl_segment_sender *sender)

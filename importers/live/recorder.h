@@ -20,7 +20,7 @@ struct tl_recorder {
  * `recorder` must stay in place, and is to be closed on failure too. */
 struct tl_error *tl_recorder_open(struct tl_recorder *recorder, const struct tl_sampling *sampling,
 				  const char *name, const char *command,
-				  const struct tl_provisions *provisions, struct tl_sink *sink);
+				  struct tl_provisions *provisions, struct tl_sink *sink);
 /* Sends what has been sampled by now, with its names, and flushes. */
 struct tl_error *tl_recorder_advance(struct tl_recorder *recorder);
 /* Stops sampling, and ends the trace. */

@@ -148,9 +148,9 @@ static size_t choose_listed(const struct tl_frames *frames, struct heat *heats)
 		total += frames->hits.items[i];
 	}
 	qsort(heats, dictionary->functions.count, sizeof *heats, hottest_first);
-	size_t count = 0;
+	size_t count = 0, most = frames->namer.locator->provisions->options->max_listings;
 	while (covered * 100 < total * (dictionary->listed_function ? 100 : LISTED_PERCENT) &&
-	       count < MAX_LISTINGS_PER_FLUSH)
+	       count < (most ? most : MAX_LISTINGS_PER_FLUSH))
 		covered += heats[count++].samples;
 	return count;
 }

@@ -127,7 +127,11 @@ struct tl_error *tl_elf_open(const struct tl_source *source, struct tl_elf **res
 	elf->bytes = tl_cursor_over((char *)elf->mapping + slack, (size_t)source->size,
 				    elf->header.e_ident[EI_DATA] == ELFDATA2MSB);
 	struct stat status;
-	elf->modified = fstat(source->fd, &status) == 0 ? status.st_mtime : 0;
+	if (fstat(source->fd, &status) == 0) {
+		elf->modified = status.st_mtime;
+		elf->device = status.st_dev;
+		elf->inode = status.st_nlink ? status.st_ino : 0;
+	}
 	survey(elf);
 	*result = elf;
 	return NULL;

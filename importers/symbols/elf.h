@@ -19,6 +19,7 @@ struct tl_elf {
 	bool has_code; /* a separate debug file has none */
 	bool has_dwarf;
 	time_t modified;
+	uint64_t device, inode; /* 0 unless it is a file of its own */
 	uint64_t unpacked_size; /* of its compressed sections */
 	Elf_Scn *symbols, *dynamic_symbols;
 	GElf_Phdr segments[TL_ELF_MAX_SEGMENTS]; /* those that are loaded from the file */

@@ -5,10 +5,64 @@
 #include "importers/symbols/dwarf_lines.h"
 
 #define MAX_UNPACKED_DWARF ((uint64_t)8 << 30)
+#define MAX_SPARE_BYTES ((uint64_t)96 << 20)
+
+static bool keep_spare(struct tl_files *files)
+{
+	struct tl_spare_files *spares = files->spares;
+	uint64_t weight = tl_files_weight(files);
+	if (!spares || !weight || spares->count == TL_COUNT(spares->items))
+		return false;
+	for (size_t i = 0; i < spares->count; i++)
+		weight += tl_files_weight(spares->items[i]);
+	if (weight > MAX_SPARE_BYTES)
+		return false;
+	files->spares = NULL;
+	spares->items[spares->count++] = files;
+	return true;
+}
+
+static bool is_same_file(const struct tl_elf *a, const struct tl_elf *b)
+{
+	return a && b ? a->inode && a->inode == b->inode && a->device == b->device &&
+				a->modified == b->modified &&
+				tl_build_id_matches(&a->build_id, &b->build_id)
+		      : a == b;
+}
+
+struct tl_files *tl_files_reuse(struct tl_files *files, struct tl_spare_files *spares)
+{
+	for (size_t i = 0; i < spares->count; i++) {
+		struct tl_files *spare = spares->items[i];
+		if (!is_same_file(spare->code, files->code) ||
+		    !is_same_file(spare->debug, files->debug) ||
+		    !is_same_file(spare->shared, files->shared))
+			continue;
+		spares->items[i] = spares->items[--spares->count];
+		spare->code_name = files->code_name;
+		spare->debug_name = files->debug_name;
+		tl_files_close(files);
+		files = spare;
+		break;
+	}
+	/* A member of an archive is never met again. */
+	const struct tl_elf *described = tl_files_with_dwarf(files);
+	files->spares =
+		spares->wanted && described && described->inode && tl_files_layout(files)->inode
+			? spares
+			: NULL;
+	return files;
+}
+
+void tl_spare_files_free(struct tl_spare_files *spares)
+{
+	while (spares->count)
+		tl_files_close(spares->items[--spares->count]);
+}
 
 void tl_files_close(struct tl_files *files)
 {
-	if (!files)
+	if (!files || keep_spare(files))
 		return;
 	tl_line_index_destroy(files->lines);
 	dwarf_cfi_end(files->exception_rules);

@@ -16,7 +16,20 @@ struct tl_files {
 	Dwarf *dwarf, *shared_dwarf;
 	Dwarf_CFI *exception_rules;
 	struct tl_line_index *lines;
+	struct tl_spare_files *spares; /* which get them when they are closed; may be NULL */
 };
+
+/* Files whose debug information is read, kept for the next trace. Zeroed, it keeps none. */
+struct tl_spare_files {
+	bool wanted;
+	size_t count;
+	struct tl_files *items[16];
+};
+
+/* Closes `files` and returns the spare ones if they are the very same files; else returns `files`.
+ */
+struct tl_files *tl_files_reuse(struct tl_files *files, struct tl_spare_files *spares);
+void tl_spare_files_free(struct tl_spare_files *spares);
 
 void tl_files_close(struct tl_files *files);
 

@@ -330,6 +330,7 @@ struct tl_error *tl_find_files(struct tl_locator *locator, struct tl_binary *bin
 		*binary->files =
 			(struct tl_files){ search.code.elf, search.debug.elf, search.shared.elf,
 					   search.mini,	    search.code.name, search.debug.name };
+		binary->files = tl_files_reuse(binary->files, &locator->provisions->spares);
 		/* From a debug file alone, the offsets are inferred. */
 		binary->symbols = binary->build_id.size && search.code.elf ? TL_SYMBOLS_VERIFIED
 									   : TL_SYMBOLS_UNVERIFIED;

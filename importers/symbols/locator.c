@@ -34,9 +34,9 @@ void tl_locator_expect_host(struct tl_locator *locator, const char *host,
 struct tl_error *tl_locator_expect_kernel(struct tl_locator *locator,
 					  const struct tl_binary *kernel)
 {
-	if (!locator->running)
-		TL_TRY(tl_kallsyms_create("", &locator->running));
-	tl_kallsyms_prefetch(locator->running, kernel);
+	if (!locator->provisions->running)
+		TL_TRY(tl_kallsyms_create("", &locator->provisions->running));
+	tl_kallsyms_prefetch(locator->provisions->running, kernel);
 	return NULL;
 }
 
@@ -129,7 +129,7 @@ static struct tl_error *load_kernel_list(struct tl_locator *locator, struct tl_b
 	if (binary->symtab)
 		return NULL;
 	TL_TRY(tl_locator_expect_kernel(locator, binary));
-	TL_TRY(tl_kallsyms_load(locator->running, binary));
+	TL_TRY(tl_kallsyms_load(locator->provisions->running, binary));
 	if (!binary->symtab)
 		TL_TRY(load_cached_kallsyms(locator, binary));
 	return load_shelved_kallsyms(locator, binary, false);
@@ -221,6 +221,6 @@ void tl_locator_free(struct tl_locator *locator)
 	tl_map_free(&locator->copies);
 
 	tl_shelf_free(&locator->shelf);
-	tl_kallsyms_destroy(locator->running);
+
 	tl_names_free(&locator->paths);
 }

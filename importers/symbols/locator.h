@@ -20,7 +20,7 @@ struct tl_jit_process {
 
 struct tl_locator {
 	/* Set by the caller, who zeroes the rest. The first two are borrowed. */
-	const struct tl_provisions *provisions;
+	struct tl_provisions *provisions;
 	const struct tl_upload *upload; /* that holds the trace */
 	struct tl_progress *progress;
 
@@ -30,7 +30,7 @@ struct tl_locator {
 
 	bool shelved;
 	struct tl_shelf shelf;
-	struct tl_kallsyms *running;
+
 	TL_MAP(struct tl_kallsyms_copy) copies;
 	TL_MAP(struct tl_jit_process) processes;
 	struct tl_names paths;

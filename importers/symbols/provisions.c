@@ -86,5 +86,7 @@ void tl_provisions_close(struct tl_provisions *provisions)
 	tl_upload_close(&provisions->vmlinux);
 	tl_kallsyms_destroy(provisions->kallsyms);
 	tl_kallsyms_destroy(provisions->guest_kallsyms);
+	tl_kallsyms_destroy(provisions->running);
+	tl_spare_files_free(&provisions->spares);
 	tl_debuginfod_destroy(provisions->debuginfod);
 }

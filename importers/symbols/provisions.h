@@ -2,6 +2,7 @@
 #pragma once
 
 #include "importers/symbols/debuginfod.h"
+#include "importers/symbols/files.h"
 #include "importers/symbols/kallsyms.h"
 #include "importers/upload/upload.h"
 
@@ -17,6 +18,7 @@ struct tl_symbol_options {
 	struct tl_paths source_maps; /* each is FROM=TO */
 	const char
 		*listed_function; /* if set, only functions with this in their names get listings */
+	size_t max_listings;	  /* if not 0, only this many of the hottest */
 };
 
 static inline bool tl_symbol_options_add_names(const struct tl_symbol_options *options)
@@ -32,6 +34,10 @@ struct tl_provisions {
 	struct tl_upload vmlinux; /* one file, or none */
 	struct tl_kallsyms *kallsyms, *guest_kallsyms;
 	struct tl_debuginfod *debuginfod;
+
+	/* What is slow to read and the same for all uploads. */
+	struct tl_kallsyms *running;
+	struct tl_spare_files spares;
 };
 
 /* `provisions` is to be closed on failure too. */

@@ -4,12 +4,16 @@ Usage: bench.py BUILD_FOLDER [WORD]. With WORD, only the jobs whose names hold i
 The traces are made once, in BUILD_FOLDER/bench.
 """
 import random
+import resource
+import shlex
+import shutil
 import statistics
 import struct
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from support import tb7writer
@@ -17,7 +21,7 @@ from support import tb7writer
 HERE = Path(__file__).resolve().parent
 BUILD = Path(sys.argv[1]).resolve()
 FOLDER = BUILD / "bench"
-ROUNDS = 3
+ROUNDS, RECORDED_SECONDS = 3, 10
 REPORT = "perf report --stdio --no-inline -g none --sort dso,sym"
 
 
@@ -32,6 +36,23 @@ def record_busy(output: Path) -> None:
     subprocess.run(["cc", "-O1", "-g", "-fno-omit-frame-pointer", "-fno-builtin", "-pthread",
                     "-o", program, str(HERE / "workload.c")], check=True)
     record(output, 40, "-g", program)
+
+
+def record_dwarf(output: Path) -> None:
+    made("busy.data")
+    record(output, 17, "--call-graph dwarf -c 1000000", str(FOLDER / "workload"))
+
+
+def record_uploads(output: Path) -> None:
+    """A thousand copies of ten short recordings."""
+    made("busy.data")
+    shutil.rmtree(output, ignore_errors=True)
+    output.mkdir()
+    for number in range(1000):
+        if number < 10:
+            record(output / f"{number}.data", 1, "-g -c 1000000", str(FOLDER / "workload"))
+        else:
+            shutil.copy(output / f"{number % 10}.data", output / f"{number}.data")
 
 
 def record_processes(output: Path) -> None:
@@ -77,13 +98,15 @@ def write_log(output: Path) -> None:
                       + "Precise Event Based Sampling (PEBS) is not supported.\n")
 
 
-def import_busy(output: Path) -> None:
-    subprocess.run([str(BUILD / "tracelite"), "import", str(made("busy.data")), "-o", str(output)],
+def convert_busy(command: str, output: Path) -> None:
+    subprocess.run([str(BUILD / "tracelite"), command, str(made("busy.data")), "-o", str(output)],
                    check=True, stdout=subprocess.DEVNULL)
 
 
 MAKERS: dict[str, Callable[[Path], None]] = {
-    "busy.data": record_busy, "processes.data": record_processes, "busy.db": import_busy,
+    "busy.data": record_busy, "processes.data": record_processes, "dwarf.data": record_dwarf,
+    "busy.db": partial(convert_busy, "import"), "busy.tlc": partial(convert_busy, "pack"),
+    "uploads": record_uploads,
     "dump.tb7": write_dump, "memory.data": record_memory, "kernel.log": write_log,
 }
 
@@ -97,6 +120,21 @@ JOBS = [
     ("import of a driver dump, per byte", "import dump.tb7 -o out.db --force",
      "../tracelite import busy.data -o out.db --force"),
     ("hotspots from a store", "hotspots busy.db", f"{REPORT} --no-children -i busy.data"),
+    ("DWARF unwinding", "hotspots dwarf.data --inclusive", f"{REPORT} --children -i dwarf.data"),
+    ("folded stacks", "export busy.data --to folded", "perf script --no-inline -i busy.data"),
+    ("stacks for a viewer, beside samply", "export busy.data --to speedscope",
+     "samply import busy.data --save-only -o out.json"),
+    ("DWARF stacks, beside samply", "export dwarf.data --to speedscope",
+     "samply import dwarf.data --save-only -o out.json"),
+    ("report", "report busy.data -o out.html --force", f"{REPORT} --children -i busy.data"),
+    ("pack, beside our import", "pack busy.data -o out.tlc --force",
+     "../tracelite import busy.data -o out.db --force"),
+    ("hotspots from a capture, beside its source", "hotspots busy.tlc",
+     "../tracelite hotspots busy.data"),
+    ("batch of 1,000, two at a time", "batch --from uploads.txt -o out.batch --jobs 2",
+     f"sh -c 'xargs -P 2 -n 1 {REPORT} --no-children -i <uploads.txt'"),
+    ("record, own CPU time", f"record -o out.tlc --force -F 4000 --pid PID -- sleep {RECORDED_SECONDS}",
+     f"perf record -N -o out.data -F 4000 -g --pid PID -- sleep {RECORDED_SECONDS}"),
     ("memory", "memory memory.data", "perf mem -i memory.data report --stdio --sort mem"),
     ("memory contention", "memory memory.data --contention",
      "perf c2c report --stdio -i memory.data"),
@@ -110,14 +148,22 @@ def made(name: str) -> Path:
     path, part = FOLDER / name, FOLDER / f"{name}.part"
     if not path.exists():
         print(f"making {name}", file=sys.stderr)
-        part.unlink(missing_ok=True)
+        if not part.is_dir():
+            part.unlink(missing_ok=True)
         MAKERS[name](part)
         part.rename(path)
     return path
 
 
 def measure(words: list[str]) -> tuple[float, float]:
-    """Seconds and peak MiB."""
+    """Seconds and peak MiB. With PID among the words, a recorder's CPU seconds."""
+    if "PID" in words:
+        with subprocess.Popen([FOLDER / "workload", str(RECORDED_SECONDS + 2)]) as workload:
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            _, memory = measure([str(workload.pid) if word == "PID" else word for word in words])
+            after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, memory
+    shutil.rmtree(FOLDER / "out.batch", ignore_errors=True)
     start = time.perf_counter()
     subprocess.run(["/usr/bin/time", "-f", "%M", "-o", "usage", *words], cwd=FOLDER, check=True,
                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -126,20 +172,30 @@ def measure(words: list[str]) -> tuple[float, float]:
 
 def race(name: str, ours: list[str], peer: list[str]) -> str:
     sizes = [made(word).stat().st_size for word in ours + peer if word in MAKERS]
-    runs = [(measure(ours), measure(peer)) for _ in range(ROUNDS)]
+    if "uploads.txt" in ours:
+        uploads = list(made("uploads").iterdir())
+        (FOLDER / "uploads.txt").write_text("".join(f"{upload}\n" for upload in uploads))
+        sizes = [sum(upload.stat().st_size for upload in uploads)]
+    elif "PID" in ours:
+        made("busy.data")
+    runs = [(measure(ours), measure(peer)) for _ in range(1 if "uploads.txt" in ours else ROUNDS)]
+    size = f"{sizes[0] / 1e6:.0f} MB" if sizes else f"{RECORDED_SECONDS} s"
+    peer_name = "perf" if peer[0] == "sh" else Path(peer[0]).name
     mine, theirs = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
     ratio = mine / theirs * (sizes[1] / sizes[0] if "per byte" in name else 1)
     memory = [max(run[side][1] for run in runs) for side in (0, 1)]
-    return (f"| {name} | {sizes[0] / 1e6:.0f} MB | {mine:.3f} s, {memory[0]:.0f} MiB "
-            f"| {Path(peer[0]).name}: {theirs:.2f} s, {memory[1]:.0f} MiB | {ratio:.3f} |")
+    return (f"| {name} | {size} | {mine:.3f} s, {memory[0]:.0f} MiB "
+            f"| {peer_name}: {theirs:.2f} s, {memory[1]:.0f} MiB | {ratio:.3f} |")
 
 
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
-    (FOLDER / "busy.db").unlink(missing_ok=True)
-    rows = [race(name, [str(BUILD / "tracelite"), *ours.split()], peer.split())
-            for name, ours, peer in JOBS if "".join(sys.argv[2:]) in name]
-    print("| job | input | tracelite | peer | ratio |", "|---|---:|---|---|---:|", *rows, sep="\n")
+    for converted in "busy.db", "busy.tlc":
+        (FOLDER / converted).unlink(missing_ok=True)
+    print("| job | input | tracelite | peer | ratio |\n|---|---:|---|---|---:|")
+    for name, ours, peer in JOBS:
+        if "".join(sys.argv[2:]) in name and (shutil.which("samply") or "samply" not in peer):
+            print(race(name, [str(BUILD / "tracelite"), *ours.split()], shlex.split(peer)), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-#include "cli/findings.h"
+#include "cli/views/findings.h"
 
 #include "base/text.h"
 

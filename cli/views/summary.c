@@ -1,4 +1,4 @@
-#include "cli/summary.h"
+#include "cli/views/summary.h"
 
 #include "base/text.h"
 

@@ -22,21 +22,23 @@ add_project_arguments(
   language: 'c',
 )
 
+static = get_option('static')
+if static
+  add_project_arguments('-DTL_STATIC', language: 'c')
+elif get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'c')
+endif
+
 libraries = [
-  dependency('capstone'),
-  dependency('expat'),
-  dependency('jansson'),
-  dependency('libarchive'),
-  dependency('libdw'),
-  dependency('libelf'),
   dependency('libxxhash').partial_dependency(compile_args: true),
-  dependency('libzstd'),
-  dependency('sqlite3'),
   dependency('threads'),
-  dependency('zlib'),
+  cc.find_library('dl', required: false),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   cc.find_library('m'),
 ]
+foreach name : ['capstone', 'expat', 'jansson', 'libarchive', 'libdw', 'libelf', 'libzstd', 'sqlite3', 'zlib']
+  libraries += dependency(name, static: static)
+endforeach
 
 sources = []
 subdir('base')
@@ -44,12 +46,36 @@ subdir('formats')
 subdir('importers')
 subdir('analyzer')
 core = declare_dependency(
-  link_with: static_library('tracelite-core', sources, dependencies: libraries),
+  link_with: static_library('tracelite-core', sources,
+    dependencies: libraries,
+    gnu_symbol_visibility: 'hidden',
+  ),
   include_directories: '.',
   dependencies: libraries,
 )
 
-subdir('cli')
-tracelite = executable('tracelite', cli_sources, dependencies: core, install: true)
+if get_option('fuzz')
+  executable('fuzzer', 'tests/fuzz/targets.c', dependencies: core, link_args: '-fsanitize=fuzzer')
+  subdir_done()
+endif
 
+subdir('cli')
+cli = declare_dependency(
+  link_with: static_library('tracelite-cli', cli_sources, dependencies: core),
+  dependencies: core,
+)
+tracelite = executable('tracelite', 'cli/main.c',
+  dependencies: cli,
+  link_args: static ? '-static' : [],
+  install: true,
+)
+if static
+  subdir_done()
+endif
+
+doc_dir = get_option('datadir') / 'doc' / 'tracelite'
+install_data('README.md', install_dir: doc_dir)
+install_subdir('docs', install_dir: doc_dir)
+subdir('lib')
+subdir('packaging')
 subdir('tests')

@@ -1,8 +1,58 @@
 #include "analyzer/sql.h"
 
+#include "formats/store/schema.h"
+
 enum {
 	PAGE_ROWS = 5000
 };
+
+/* A view that came with the store may never end. It gets these steps, and more for each page. */
+enum {
+	STEPS_PER_CHECK = 10000,
+	FREE_CHECKS = 10000,
+	CHECKS_PER_PAGE = 20
+};
+
+/* Names are matched in any letter case, and those of a query's own WITH clauses come here too. */
+static bool is_added_view(const struct tl_sql *sql, const char *name)
+{
+	for (uint32_t id = 1; id <= sql->added_views.map.count; id++)
+		if (sqlite3_stricmp(name, tl_names_text(&sql->added_views, id)) == 0)
+			return true;
+	return false;
+}
+
+static int note_view(void *context, int action, const char *first, const char *second,
+		     const char *database, const char *view)
+{
+	struct tl_sql *sql = context;
+	sql->uses_added_view = sql->uses_added_view || (view && is_added_view(sql, view));
+	return SQLITE_OK;
+}
+
+static int is_out_of_steps(void *context)
+{
+	struct tl_sql *sql = context;
+	return sql->uses_added_view && --sql->checks_left < 0;
+}
+
+static struct tl_error *watch_added_views(struct tl_sql *sql, sqlite3 *db)
+{
+	uint32_t id;
+	struct tl_query views =
+		tl_query_start(db, "SELECT name FROM sqlite_master WHERE type = 'view'");
+	while (tl_query_next(&views))
+		if (!tl_schema_has(tl_query_text_or(&views, 0, "")))
+			views.err =
+				tl_names_intern(&sql->added_views, tl_query_text(&views, 0), &id);
+	TL_TRY(tl_query_finish(&views));
+	TL_TRY(tl_sql_integer(db, "PRAGMA page_count", &sql->checks_left));
+	sql->checks_left = FREE_CHECKS + sql->checks_left * CHECKS_PER_PAGE;
+	sql->db = db;
+	sqlite3_set_authorizer(db, note_view, sql);
+	sqlite3_progress_handler(db, STEPS_PER_CHECK, is_out_of_steps, sql);
+	return NULL;
+}
 
 static struct tl_error *read_only(void)
 {
@@ -31,6 +81,7 @@ struct tl_error *tl_sql_start(struct tl_sql *sql, sqlite3 *db, const char *text)
 {
 	*sql = (struct tl_sql){ .query.db = db };
 	TL_TRY(tl_sql_run(db, "PRAGMA query_only = ON"));
+	TL_TRY(watch_added_views(sql, db));
 	const char *rest;
 	if (sqlite3_prepare_v2(db, text, -1, &sql->query.statement, &rest) != SQLITE_OK)
 		return explain(db);
@@ -63,6 +114,11 @@ struct tl_error *tl_sql_turn_page(struct tl_sql *sql)
 		for (int i = 0; i < columns; i++)
 			tl_table_add(page, tl_query_value(&sql->query, i));
 	sql->more = rows == PAGE_ROWS;
+	if (sql->checks_left < 0)
+		return tl_error_new(
+			TL_E_LIMIT,
+			"the query uses a view that is not one of tracelite's, and that does far "
+			"more work than the store's size explains; if you trust it, use sqlite3");
 	return sql->query.err ? tl_error_wrap(tl_query_finish(&sql->query), "in the query")
 			      : tl_table_check(page);
 }
@@ -71,4 +127,9 @@ void tl_sql_free(struct tl_sql *sql)
 {
 	tl_error_free(tl_query_finish(&sql->query));
 	tl_table_free(&sql->page);
+	tl_names_free(&sql->added_views);
+	if (sql->db) {
+		sqlite3_set_authorizer(sql->db, NULL, NULL);
+		sqlite3_progress_handler(sql->db, 0, NULL, NULL);
+	}
 }

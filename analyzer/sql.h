@@ -2,9 +2,14 @@
 #pragma once
 
 #include "analyzer/table.h"
+#include "base/names.h"
 #include "formats/store/query.h"
 
 struct tl_sql {
+	sqlite3 *db;
+	struct tl_names added_views;
+	bool uses_added_view;
+	int64_t checks_left;
 	struct tl_query query;
 	struct tl_table page; /* the current rows */
 	bool more;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,11 +33,13 @@ struct tl_error *tl_temp_open(int *fd)
 		return tl_error_nomem();
 	struct tl_error *err = NULL;
 	*fd = mkostemp(path, O_CLOEXEC);
-	if (*fd < 0)
+	if (*fd >= 0)
+		unlink(path);
+	/* A bare container may have no such folder at all. */
+	else if (errno != ENOENT || getenv("TMPDIR") ||
+		 (*fd = memfd_create("tracelite", MFD_CLOEXEC)) < 0)
 		err = tl_error_os("cannot create a temporary file in %s (TMPDIR chooses the place)",
 				  directory);
-	else
-		unlink(path);
 	free(path);
 	return err;
 }

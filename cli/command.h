@@ -1,4 +1,4 @@
-/* A new command is one file in commands/, a line here and a row in main.c. */
+/* A new command is one file in commands/, and a name in the list below. */
 #pragma once
 
 #include "cli/options.h"
@@ -12,11 +12,24 @@ struct command {
 	struct tl_error *(*run)(const struct options *options);
 };
 
-/* Makes this the exit status, unless there is an error. */
-void pass_on_status(int status);
+/* In the order of --help. The man pages and completions are made from it too. */
+/* clang-format off */
+#define EACH_COMMAND(X) \
+	X(doctor) X(info) X(symbols) X(hotspots) X(calltree) X(annotate) X(timeline) X(diff) \
+	X(topdown) X(memory) X(report) X(batch) X(export) X(import) X(sql) \
+	X(record) X(pack) X(verify) X(repair) X(dump)
+/* clang-format on */
 
-extern const struct command batch_command, report_command, dump_command, pack_command,
-	record_command, repair_command, verify_command, annotate_command, calltree_command,
-	diff_command, export_command, symbols_command, timeline_command, doctor_command,
-	hotspots_command, import_command, info_command, memory_command, sql_command,
-	topdown_command;
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
+EACH_COMMAND(DECLARE_COMMAND)
+
+/* Ends in NULL. */
+extern const struct command *const commands[];
+
+#define ABOUT_TRACELITE "reads profiling traces from other machines, even damaged ones"
+#define ABOUT_INPUT                                                                                \
+	"INPUT is a perf.data or .tb7 file, a VTune result, perf stat output, a capture,\n"        \
+	"a store, a directory or archive of these, or - for standard input."
+
+/* The exit status if there is no error. `record` passes on its command's. */
+extern int status_of_success;

@@ -155,8 +155,9 @@ struct tl_error *parse_keys_or(const struct options *options, enum tl_key if_non
 void print_rows_left(const struct renderer *renderer, size_t shown, size_t all)
 {
 	if (shown < all)
-		say(renderer->paragraph, "%s more row%s; --limit 0 shows all.",
-		    tl_grouped((int64_t)(all - shown)).text, tl_plural((int64_t)(all - shown)));
+		say(renderer->paragraph, "%s more row%s%s.",
+		    tl_grouped((int64_t)(all - shown)).text, tl_plural((int64_t)(all - shown)),
+		    renderer == &text_renderer ? "; --limit 0 shows all" : "");
 }
 
 void json_begin_answer(struct json *json, const struct input *input,

@@ -13,31 +13,16 @@ enum {
 	EXIT_FOUND = 3
 };
 
-static const struct command *const commands[] = {
-	&doctor_command,   &info_command,     &symbols_command,	 &hotspots_command,
-	&calltree_command, &annotate_command, &timeline_command, &diff_command,
-	&topdown_command,  &memory_command,   &report_command,	 &batch_command,
-	&export_command,   &import_command,   &sql_command,	 &record_command,
-	&pack_command,	   &verify_command,   &repair_command,	 &dump_command
-};
-
-static int passed_status;
-
-void pass_on_status(int status)
-{
-	passed_status = status;
-}
-
 static void print_overview(FILE *stream)
 {
-	fputs("tracelite reads profiling traces from other machines, even damaged ones.\n\n"
+	fputs("tracelite " ABOUT_TRACELITE ".\n\n"
 	      "Usage: tracelite COMMAND INPUT [options]\n\nCommands:\n",
 	      stream);
-	for (size_t i = 0; i < TL_COUNT(commands); i++)
+	for (size_t i = 0; commands[i]; i++)
 		fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nINPUT is a perf.data or .tb7 file, a VTune result, perf stat output, a capture,\n"
-	      "a store, a directory or archive of these, or - for standard input.\n\n"
-	      "Examples:\n  tracelite info perf.data\n  tracelite hotspots perf.data\n\n"
+	fputs("\n" ABOUT_INPUT "\n\n"
+	      "Examples:\n  tracelite doctor upload.zip\n  tracelite hotspots perf.data\n  "
+	      "tracelite report perf.data -o report.html\n\n"
 	      "`tracelite COMMAND --help` lists a command's options; --version shows the "
 	      "version.\n",
 	      stream);
@@ -56,7 +41,7 @@ static void print_help(const struct command *command)
 static struct tl_error *find_command(const char *name, const struct command **command)
 {
 	struct suggestion suggestion = { .typed = name };
-	for (size_t i = 0; i < TL_COUNT(commands); i++) {
+	for (size_t i = 0; commands[i]; i++) {
 		*command = commands[i];
 		if (strcmp(name, commands[i]->name) == 0)
 			return NULL;
@@ -134,7 +119,7 @@ int main(int argc, char **argv)
 	if ((!err || err->code == TL_E_FOUND) && (fflush(stdout) != 0 || ferror(stdout)))
 		err = tl_error_first(tl_error_os("cannot write to standard output"), err);
 	if (!err)
-		return passed_status;
+		return status_of_success;
 	enum tl_code code = err->code;
 	print_error(err->message);
 	tl_error_free(err);

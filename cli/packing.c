@@ -1,5 +1,7 @@
 #include "cli/packing.h"
 
+#include <strings.h>
+
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/output.h"
@@ -15,7 +17,7 @@ struct job {
 	struct tl_relay front; /* sees the input before anything is left out */
 	const struct options *options;
 	struct parts parts;
-	bool in_wanted_trace;
+	bool in_wanted_trace, has_wanted_event;
 	size_t damages;
 	struct tl_capture_totals totals;
 };
@@ -35,7 +37,8 @@ static bool is_event(const struct tl_event *event, const char *wanted)
 	int64_t id;
 	if (tl_parse_integer(wanted, &id))
 		return id == event->id;
-	return tl_starts_with(event->name, wanted) && strchr(":/", event->name[strlen(wanted)]);
+	return strncasecmp(event->name, wanted, strlen(wanted)) == 0 &&
+	       strchr(":/", event->name[strlen(wanted)]);
 }
 
 static bool keeps_sample(void *context, const struct tl_sample *sample,
@@ -70,6 +73,13 @@ static struct tl_error *begin_trace(struct tl_sink *sink, const char *name, cons
 		       : NULL;
 }
 
+static struct tl_error *note_event(struct tl_sink *sink, const struct tl_event *event)
+{
+	struct job *job = (struct job *)sink;
+	job->has_wanted_event |= job->options->event && is_event(event, job->options->event);
+	return job->front.next->event(job->front.next, event);
+}
+
 static struct tl_error *note_evidence(struct tl_sink *sink, const struct tl_evidence *evidence)
 {
 	struct job *job = (struct job *)sink;
@@ -87,6 +97,7 @@ static struct tl_error *write_capture(struct job *job, struct tl_upload *upload,
 	struct tl_redactor redactor = tl_redactor_for(writer);
 	job->front = tl_relay_to(options->redact ? &redactor.relay.sink : writer);
 	job->front.sink.begin_trace = begin_trace;
+	job->front.sink.event = note_event;
 	job->front.sink.evidence = note_evidence;
 	load.takes_logs = !options->redact;
 	struct tl_error *err = tl_send(upload, &load, &job->front.sink);
@@ -97,6 +108,10 @@ static struct tl_error *write_capture(struct job *job, struct tl_upload *upload,
 		return tl_error_new(TL_E_NO_ANSWER,
 				    "%s: no trace is called \"%s\"; `tracelite info` lists them",
 				    options->operands.items[0], options->trace);
+	if (options->event && !job->has_wanted_event)
+		return tl_error_new(TL_E_NO_ANSWER,
+				    "%s: no event is called \"%s\"; `tracelite info` lists them",
+				    options->operands.items[0], options->event);
 	if (job->totals.left_out && !job->totals.samples)
 		return tl_error_new(TL_E_NO_ANSWER, "%s: no sample passes the filters",
 				    options->operands.items[0]);
@@ -131,8 +146,9 @@ struct tl_error *pack_upload(const struct options *options, struct tl_upload *up
 {
 	struct job job = { .options = options,
 			   .parts = { options->output, options->force, options->split } };
-	struct tl_capture_target target = { write_segment, options->split, keeps_trace,
-					    cuts_down(options) ? keeps_sample : NULL, &job };
+	struct tl_capture_target target = { write_segment, options->split,
+					    keeps_trace,   cuts_down(options) ? keeps_sample : NULL,
+					    &job,	   options->event != NULL };
 	struct tl_sink *writer;
 
 	TL_TRY(check_writable(options->output, options->force));

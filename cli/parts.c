@@ -1,12 +1,41 @@
 #include "cli/parts.h"
 
+#include <unistd.h>
+
 #include "base/source.h"
 #include "base/text.h"
+#include "formats/capture/header.h"
 
 /* Each stays open until all are whole. */
 enum {
 	MAX_PARTS = 999
 };
+
+/* `number` 0 is the name itself. */
+static const char *path_of_part(struct parts *parts, size_t number)
+{
+	const char *dot = strrchr(tl_base_name(parts->path), '.');
+	int stem = dot ? (int)(dot - parts->path) : (int)strlen(parts->path);
+	return number ? tl_arena_format(&parts->paths, "%.*s.%03zu%s", stem, parts->path, number,
+					parts->path + stem)
+		      : parts->path;
+}
+
+/* What is left of the capture that was replaced would open as a second one. */
+static bool remove_old_part(struct parts *parts, size_t number)
+{
+	const char *path = path_of_part(parts, number);
+	unsigned char head[TL_SEGMENT_HEADER];
+	struct tl_segment_header header;
+	struct tl_source source;
+	size_t got = 0;
+	if (!path || !tl_source_try(path, &source))
+		return false;
+	tl_error_free(tl_source_read(&source, 0, head, sizeof head, &got));
+	tl_source_close(&source);
+	return tl_segment_header_decode(tl_cursor_over(head, got, false), &header) &&
+	       (!number || header.flags & TL_SEGMENT_IS_SPLIT) && unlink(path) == 0;
+}
 
 static struct tl_error *add_part(struct parts *parts)
 {
@@ -14,12 +43,7 @@ static struct tl_error *add_part(struct parts *parts)
 		return tl_error_new(TL_E_LIMIT,
 				    "this would make more than %d parts; give a larger --split",
 				    MAX_PARTS);
-	const char *dot = strrchr(tl_base_name(parts->path), '.');
-	int stem = dot ? (int)(dot - parts->path) : (int)strlen(parts->path);
-	const char *path =
-		parts->limit ? tl_arena_format(&parts->paths, "%.*s.%03zu%s", stem, parts->path,
-					       parts->outputs.count + 1, parts->path + stem)
-			     : parts->path;
+	const char *path = path_of_part(parts, parts->limit ? parts->outputs.count + 1 : 0);
 	TL_TRY(tl_arena_check(&parts->paths));
 	TL_TRY(tl_vec_push(&parts->outputs, (struct tl_output){ .fd = -1 }));
 	parts->last_size = 0;
@@ -47,6 +71,13 @@ struct tl_error *parts_publish(struct parts *parts)
 	for (size_t i = 0; i < parts->outputs.count; i++)
 		TL_TRY(tl_output_publish(&parts->outputs.items[i]));
 	parts->published = true;
+	if (!parts->replace || !parts->limit)
+		return NULL;
+	if (parts->outputs.count > 1)
+		remove_old_part(parts, 0);
+	for (size_t number = parts->outputs.count + (parts->outputs.count > 1);
+	     remove_old_part(parts, number);)
+		number++;
 	return NULL;
 }
 

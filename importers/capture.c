@@ -210,12 +210,16 @@ static struct tl_error *replay(void *context, struct tl_sink *sink)
 		TL_TRY(read_entry(capture, i));
 	bool ends_cleanly = capture->reported == capture->index.count;
 	TL_TRY(report_damage(capture, capture->index.count));
-	if (!capture->ended && ends_cleanly)
+	if (!capture->ended && ends_cleanly && last->header.flags & TL_SEGMENT_IS_SPLIT)
+		TL_TRY(tl_damage_add(&capture->damage, TL_EVIDENCE_TRUNCATED, file,
+				     last->offset + last->size, 1,
+				     "the later parts of this split capture are missing; name a "
+				     "folder with all its parts"));
+	else if (!capture->ended && ends_cleanly)
 		TL_TRY(tl_damage_add(&capture->damage, TL_EVIDENCE_UNFINISHED, file,
 				     last->offset + last->size, 1,
 				     "the capture stops at offset %" PRIu64
-				     " without its end: the recorder was killed or still runs, or "
-				     "a later part is missing",
+				     " without its end: the recorder was killed or still runs",
 				     last->offset + last->size));
 	TL_TRY(tl_damage_finish(&capture->damage, file));
 	return capture->trace ? end_trace(capture, NULL) : NULL;

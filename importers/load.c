@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/tempfile.h"
 #include "formats/store/store.h"
 #include "formats/store/writer.h"
 #include "importers/stored.h"
@@ -92,7 +91,7 @@ struct tl_error *tl_load(struct tl_paths inputs, unsigned detail,
 		inputs.count == 1 && !tl_symbol_options_add_names(&options->symbols)
 			? lone_store(&loaded->upload)
 			: NULL;
-	loaded->was_stored = store != NULL;
+
 	if (store)
 		return tl_error_wrap(tl_open_store_file(store, &loaded->db), "%s", store->name);
 	char name[512];
@@ -103,11 +102,16 @@ struct tl_error *tl_load(struct tl_paths inputs, unsigned detail,
 	return build(name, inputs, detail, options, loaded);
 }
 
-struct tl_error *tl_load_into(int fd, const char *name, struct tl_paths inputs,
-			      const struct tl_load_options *options, struct tl_loaded *loaded)
+struct tl_error *tl_import_to(struct tl_output *output, const char *path, bool replace,
+			      struct tl_paths inputs, const struct tl_load_options *options,
+			      struct tl_loaded *loaded)
 {
-	*loaded = (struct tl_loaded){ .file.fd = fd };
-	return build(name, inputs, TL_DETAIL_ALL, options, loaded);
+	*loaded = (struct tl_loaded){ 0 };
+	TL_TRY(tl_output_open(output, path, replace));
+	loaded->file.fd = output->fd;
+	TL_TRY(build(path, inputs, TL_DETAIL_ALL, options, loaded));
+	TL_TRY(tl_progress_step(options->progress, "saving", 0, 0));
+	return tl_output_publish(output);
 }
 
 void tl_loaded_close(struct tl_loaded *loaded)

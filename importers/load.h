@@ -3,6 +3,7 @@
 
 #include <sqlite3.h>
 
+#include "base/tempfile.h"
 #include "formats/model/sink.h"
 #include "importers/symbols/provisions.h"
 
@@ -16,7 +17,7 @@ struct tl_load_options {
 
 struct tl_loaded {
 	sqlite3 *db;
-	bool was_stored;	 /* the input is itself the store */
+
 	struct tl_source file;	 /* behind `db`, if it has no path */
 	struct tl_upload upload; /* likewise */
 };
@@ -31,7 +32,9 @@ struct tl_error *tl_send(struct tl_upload *upload, const struct tl_load_options 
  */
 struct tl_error *tl_load(struct tl_paths inputs, unsigned detail,
 			 const struct tl_load_options *options, struct tl_loaded *loaded);
-/* The same in full detail, into the empty file `fd`, which `name` stands for in messages. */
-struct tl_error *tl_load_into(int fd, const char *name, struct tl_paths inputs,
-			      const struct tl_load_options *options, struct tl_loaded *loaded);
+/* The same in full detail, as the file `path`. `output` is to be closed after `loaded`, on failure
+ * too. */
+struct tl_error *tl_import_to(struct tl_output *output, const char *path, bool replace,
+			      struct tl_paths inputs, const struct tl_load_options *options,
+			      struct tl_loaded *loaded);
 void tl_loaded_close(struct tl_loaded *loaded);

@@ -36,8 +36,8 @@ static const char *file_name(const char *path)
 
 static bool starts_path(const char *text, const char *at)
 {
-	bool starts_word = at == text || strchr(" \"'(<=:*~", at[-1]);
-	return starts_word && (*at == '/' || (*at == '\\' && at[1] == '\\') ||
+	bool starts_word = at == text || !(isalnum((unsigned char)at[-1]) || strchr("._-", at[-1]));
+	return starts_word && ((*at == '/' && at[1] != ' ') || (*at == '\\' && at[1] == '\\') ||
 			       (isalpha((unsigned char)*at) && at[1] == ':' && at[2] == '\\'));
 }
 
@@ -63,6 +63,10 @@ static struct tl_error *begin_trace(struct tl_sink *sink, const char *name, cons
 	snprintf(number, sizeof number, "trace-%u", ++((struct tl_redactor *)sink)->traces);
 	struct tl_sink *next = tl_relay_next(sink);
 	TL_TRY(next->begin_trace(next, number, format));
+	TL_TRY(next->evidence(
+		next, &(struct tl_evidence){
+			      TL_EVIDENCE_NOTE,
+			      .detail = "was redacted, so it has no logs, directories or code" }));
 	return next->property(next, "capture.redacted", "yes");
 }
 
@@ -119,6 +123,14 @@ static struct tl_error *add_samples(struct tl_sink *sink, const struct tl_sample
 	return NULL;
 }
 
+/* A scope can be a cgroup's path. */
+static struct tl_error *add_counter(struct tl_sink *sink, const struct tl_counter *counter)
+{
+	struct tl_counter copy = *counter;
+	copy.scope = file_name(counter->scope);
+	return tl_relay_next(sink)->counter(tl_relay_next(sink), &copy);
+}
+
 static struct tl_error *add_evidence(struct tl_sink *sink, const struct tl_evidence *evidence)
 {
 	struct tl_evidence copy = *evidence;
@@ -143,6 +155,7 @@ struct tl_redactor tl_redactor_for(struct tl_sink *next)
 	sink->function = add_function;
 	sink->line = add_line;
 	sink->samples = add_samples;
+	sink->counter = add_counter;
 	sink->evidence = add_evidence;
 	sink->listing = dropping.listing;
 	sink->log = dropping.log;

@@ -8,10 +8,12 @@ endif
 
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
 if pytest.found()
+  replay = executable('replay', 'fuzz/replay.c', 'fuzz/targets.c', dependencies: core)
+  faults = shared_module('faults', 'support/faults.c', override_options: ['b_lto=false'])
   test('end-to-end', pytest,
     args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir()],
     env: {'TRACELITE': tracelite.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
-    depends: tracelite,
+    depends: [tracelite, replay, faults],
     timeout: 1800,
   )
 endif

@@ -1,5 +1,6 @@
 """Captures: the same answers as their sources, in parts, redacted, damaged and from other versions."""
 import json
+import os
 import random
 import shutil
 import sqlite3
@@ -76,6 +77,7 @@ def test_filters_cut_it_down(seed):
     chosen = (*random_filter(dice), "--event", "loads")
     run("pack", source, "-o", "a.tlc", *chosen)
     assert counts("a.tlc", "address") == counts(source, "address", *chosen)
+    assert [event["name"] for event in trace_info("a.tlc")["events"]] == ["loads"]
 
 
 def test_nothing_is_written_if_nothing_passes():
@@ -114,6 +116,8 @@ def test_parts_open_together_and_alone():
     parts[2].unlink()
     assert trace_info("parts")["samples"] == 4000 - lost
     assert "all its parts" in run("verify", "parts", status=3).stdout
+    run("pack", "perf.data", "-o", "parts/p.tlc", "--split", "40K", "--force")
+    assert "p.002.tlc" in os.listdir("parts") and f"p.{len(parts):03}.tlc" not in os.listdir("parts")
     assert "larger --split" in run("pack", "perf.data", "-o", "x.tlc", "--split", 300, status=1).stderr
 
 
@@ -182,13 +186,13 @@ def test_redaction():
     trace.mmap(10, 0x5000, 0x1000, "//anon")
     trace.sample(0x5004)
     save(trace.file()[:-3], "secret-upload/perf.data")
-    save("5000 10 JS:run /home/secret user/app.js:1\n", "secret-upload/perf-10.map")
+    save("5000 10 JS:run ^/home/secret user/app.js:1\n", "secret-upload/perf-10.map")
     save("secret words\n", "secret-upload/run.log")
     assert "Kept:" in run("pack", "secret-upload", "-o", "a.tlc", "--redact").stdout
     everything = run("dump", "a.tlc", "--format", "json").stdout
     assert "secret" not in everything and "customer-7" not in everything
     assert not {"listing", "log", "mark"} & {json.loads(line)["type"] for line in everything.splitlines()}
-    assert counts("a.tlc", "function", "--inline") == {"tax": 60, "price": 40, "JS:run app.js:1": 1}
+    assert counts("a.tlc", "function", "--inline") == {"tax": 60, "price": 40, "JS:run ^app.js:1": 1}
 
 
 def test_a_capture_keeps_stacks_that_wait_for_a_binary():
@@ -235,6 +239,7 @@ def test_repair_keeps_every_readable_sample(order, form):
     assert ask("verify", "mended.data")["sound"]
     assert ask("calltree", "mended.data")["roots"] == ask("calltree", damaged)["roots"] != []
     run("repair", damaged, "-o", damaged, "--force", status=1)
+    run("pack", ".", "-o", damaged, "--force", status=1)
 
 
 def test_dump():

@@ -82,7 +82,7 @@ def test_a_huge_tree_is_folded_to_fit():
     save("".join(f"{0x100000 + 16 * i:x} 10 {'long_' * 60}{i}\n" for i in range(3000)), "up/perf-10.map")
     run("report", "up", "-o", "r.html")
     assert Path("r.html").stat().st_size < 5e6
-    assert float(re.search(r'"least": ([\d.]+)', Path("r.html").read_text())[1]) > 0.002
+    assert float(re.search(r'"least": ([\d.]+)', Path("r.html").read_text())[1]) > 20
 
 
 def test_flame_graph_by_mouse_and_keyboard(shop, browser):

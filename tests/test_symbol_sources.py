@@ -3,7 +3,6 @@ import gzip
 import lzma
 import os
 import shutil
-import struct
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -13,7 +12,7 @@ import pytest
 
 from support import perfwriter as pw
 from support.command import ask, counts, run, save, sql
-from support.programs import BUILD_ID, SHOP, compile_c, shop_trace, tool
+from support.programs import BUILD_ID, SHOP, compile_c, jitdump, shop_trace, tool
 
 KALLSYMS = ("ffffffff81000000 T _text\nffffffff81000100 T schedule\nffffffff81000200 t idle\n"
             "ffffffffc0000000 t ext4_read\t[ext4]\n")
@@ -179,12 +178,7 @@ def test_vmlinux_and_a_compressed_module():
     assert "schedule" not in counts(kernel_trace(build_id=b"other"), "function", "--vmlinux", image)
 
 
-def jitdump():
-    def entry(kind, body):
-        return struct.pack("<IIQ", kind, 16 + len(body), 0) + body
-    return (struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 10, 0, 0) + entry(2, bytes(16))
-            + entry(0, struct.pack("<II4Q", 10, 10, 0, 0x9000, 16, 1) + b"App::run (hot)\0" + bytes(16))
-            + entry(1, struct.pack("<II5Q", 10, 10, 0, 0x9000, 0x5000, 16, 1)) + b"cut off")
+
 
 
 @pytest.mark.parametrize("name, content, expected", [

@@ -68,8 +68,8 @@ const struct tl_finding_kind tl_finding_kinds[] = {
 	  " no-samples few-samples " },
 	{ "truncated",
 	  "The end of the upload is missing.",
-	  "Ask for it again, compressed and split to fit the attachment limit: "
-	  "zstd -c FILE | split -b 50M - part. (join the parts with cat)",
+	  "Ask for it again, packed on the recorded machine to fit the attachment limit: "
+	  "tracelite pack INPUT -o upload.tlc --split 50M. Open all the parts together, by their folder.",
 	  "Attachment limits, interrupted transfers and full disks cut files short. What comes before the "
 	  "cut is sound, but the end of the run is not in it.",
 	  " no-samples few-samples " },
@@ -135,8 +135,8 @@ const struct tl_finding_kind tl_finding_kinds[] = {
 	  "A rebuild moves functions, so its symbols would give wrong names." },
 	{ "missing-symbols",
 	  "Some samples have no function name.",
-	  "Ask for the files listed, unstripped (perf archive collects them), and give them with "
-	  "--symbols DIR.",
+	  "Ask for a capture made on the recorded machine (tracelite pack INPUT -o upload.tlc), or for the "
+	  "files listed, unstripped (perf archive collects them), and give those with --symbols DIR.",
 	  "A trace holds addresses. Names come from the very binaries that ran, or from their debug files.",
 	  .vtune_fix = "Ask the customer to finalize the result where the debug or PDB files are "
 	  "(vtune -finalize -r RESULT -search-dir DIR), and to send it again." },

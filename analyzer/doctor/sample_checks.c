@@ -50,7 +50,8 @@ static bool is_system_file(const char *path)
 	for (size_t i = 0; i < TL_COUNT(places); i++)
 		if (strncasecmp(path, places[i], strlen(places[i])) == 0)
 			return true;
-	return false;
+	/* A redacted capture has no directories, and most libraries are the system's. */
+	return tl_base_name(path) == path && (strstr(path, ".so") || strstr(path, ".ko"));
 }
 
 static int most_unnamed_first(const void *left, const void *right, void *context)

@@ -32,16 +32,13 @@ static struct tl_error *check_usage(const struct options *options)
 
 static struct tl_error *create(struct job *job)
 {
-	TL_TRY(tl_output_open(&job->output, job->options->output, job->options->force));
-	TL_TRY(tl_load_into(job->output.fd, job->options->output, job->inputs, &job->load,
-			    &job->imported));
-	TL_TRY(tl_inventory_read(job->imported.db, &job->inventory));
-	TL_TRY(tl_progress_step(job->load.progress, "saving", 0, 0));
-	return tl_output_publish(&job->output);
+	TL_TRY(tl_import_to(&job->output, job->options->output, job->options->force, job->inputs,
+			    &job->load, &job->imported));
+	return tl_inventory_read(job->imported.db, &job->inventory);
 }
 
 /* The inputs are read first, so that the store is locked only while rows are copied. */
-static struct tl_error *append(struct job *job)
+static struct tl_error *append(struct job *job, bool is_loaded)
 {
 	const char *path = job->options->output;
 	struct tl_source check;
@@ -49,7 +46,8 @@ static struct tl_error *append(struct job *job)
 	tl_source_close(&check);
 	TL_TRY(tl_error_wrap(tl_store_open_path(path, true, &job->existing), "cannot add to %s",
 			     path));
-	TL_TRY(tl_load(job->inputs, TL_DETAIL_ALL, &job->load, &job->imported));
+	if (!is_loaded)
+		TL_TRY(tl_load(job->inputs, TL_DETAIL_ALL, &job->load, &job->imported));
 	TL_TRY(tl_inventory_read(job->imported.db, &job->inventory));
 	return tl_error_wrap(tl_store_merge(job->existing, job->imported.db, job->load.progress),
 			     "%s is unchanged", path);
@@ -79,8 +77,15 @@ static struct tl_error *run(const struct options *options)
 			   .load = load_options(options),
 			   .output.fd = -1 };
 	defer_interrupts();
-	struct tl_error *err =
-		options->append && access(options->output, F_OK) == 0 ? append(&job) : create(&job);
+	struct tl_error *err = options->append && access(options->output, F_OK) == 0
+				       ? append(&job, false)
+				       : create(&job);
+	/* Another writer created the store first. */
+	if (err && options->append && !job.existing && job.imported.db && err->code == TL_E_OS &&
+	    access(options->output, F_OK) == 0) {
+		tl_error_free(err);
+		err = append(&job, true);
+	}
 	if (!err)
 		err = report(&job);
 	sqlite3_close(job.existing);

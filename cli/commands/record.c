@@ -191,7 +191,7 @@ static struct tl_error *run(const struct options *options)
 					 : session.stopped_by	 ? session.stopped_by
 								 : SIGTERM);
 	if (ended_by_itself)
-		pass_on_status(session.workload.status);
+		status_of_success = session.workload.status;
 	tl_recorder_close(&session.recorder);
 	tl_capture_writer_destroy(session.writer);
 	tl_provisions_close(&session.provisions);

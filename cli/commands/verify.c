@@ -7,6 +7,7 @@
 struct checker {
 	struct tl_sink sink;
 	int64_t traces, samples, inherited;
+	bool is_unknown;
 	struct tl_table faults;
 };
 
@@ -26,6 +27,7 @@ static struct tl_error *count_samples(struct tl_sink *sink, const struct tl_samp
 static struct tl_error *note_evidence(struct tl_sink *sink, const struct tl_evidence *evidence)
 {
 	struct checker *checker = (struct checker *)sink;
+	checker->is_unknown |= evidence->kind == TL_EVIDENCE_NOTE && !evidence->inherited;
 	if (!tl_evidence_is_damage(evidence->kind))
 		return NULL;
 	checker->inherited += evidence->inherited;
@@ -74,7 +76,7 @@ static struct tl_error *check(const struct options *options, struct tl_upload *u
 	TL_TRY(tl_send(upload, &load, &checker->sink));
 	progress_bar_clear();
 	size_t faults = tl_table_rows(&checker->faults);
-	if (!faults && !checker->traces)
+	if (!faults && !checker->traces && checker->is_unknown)
 		return tl_error_new(TL_E_UNSUPPORTED, "%s: holds no trace that could be verified",
 				    name);
 	TL_TRY(print_result(options->renderer, name, checker));

@@ -1,7 +1,6 @@
 #include "cli/render/json.h"
 
 #include "base/text.h"
-#include "cli/render/cell.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -25,13 +24,27 @@ static void put_string(const struct json *json, const char *bytes, size_t size)
 	putchar_unlocked('"');
 }
 
+/* Several times faster than printf, and a report has many thousands. */
+static void put_integer(int64_t integer)
+{
+	char digits[20];
+	size_t count = 0;
+	if (integer < 0)
+		putchar_unlocked('-');
+	for (uint64_t rest = integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
+	     rest || !count; rest /= 10)
+		digits[count++] = (char)('0' + rest % 10);
+	while (count)
+		putchar_unlocked(digits[--count]);
+}
+
 static void begin_member(struct json *json, const char *key)
 {
 	if (json->has_member)
 		putchar_unlocked(',');
 	if (json->depth && !json->flat_from)
 		printf("\n%*s", 2 * json->depth, "");
-	else if (json->has_member)
+	else if (json->has_member && !json->in_html)
 		putchar_unlocked(' ');
 	json->has_member = true;
 	if (key) {
@@ -74,11 +87,17 @@ void json_value(struct json *json, const char *key, struct tl_value value)
 		put_string(json, value.bytes, value.size);
 	} else if (value.type == TL_NULL || (value.type == TL_REAL && !isfinite(value.real))) {
 		fputs_unlocked("null", stdout);
+	} else if (value.type == TL_INTEGER) {
+		put_integer(value.integer);
+	} else if (value.type == TL_REAL) {
+		printf("%.15g", value.real);
+	} else if (value.type == TL_BOOLEAN) {
+		fputs_unlocked(value.integer ? "true" : "false", stdout);
 	} else {
-		struct tl_text text = { 0 };
-		add_exact_value(&text, &value);
-		printf(value.type == TL_BLOB ? "\"%s\"" : "%s", tl_text_string(&text));
-		tl_text_free(&text);
+		putchar_unlocked('"');
+		for (uint32_t i = 0; i < value.size; i++)
+			printf("%02x", (unsigned char)value.bytes[i]);
+		putchar_unlocked('"');
 	}
 }
 

@@ -6,6 +6,13 @@
 
 void print_escaped_n(const char *text, size_t size)
 {
+	size_t plain = 0;
+	while (plain < size && text[plain] >= ' ' && text[plain] < 0x7f &&
+	       !strchr("<>&\"'", text[plain]))
+		plain++;
+	fwrite_unlocked(text, 1, plain, stdout);
+	text += plain;
+	size -= plain;
 	struct tl_text printable = { 0 };
 	add_printable(&printable, text, size);
 	const char *end = tl_text_string(&printable) + printable.length;

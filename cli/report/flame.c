@@ -1,6 +1,5 @@
 #include "cli/report/flame.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #include "analyzer/diff.h"
@@ -119,9 +118,10 @@ static struct tl_error *collect_names(struct printer *printer, const struct tl_t
 
 static struct tl_value shortened(const char *name, struct tl_text *scratch)
 {
+	if (strnlen(name, MAX_NAME + 1) <= MAX_NAME)
+		return tl_string(name);
 	tl_text_clear(scratch);
-	tl_text_format(scratch, "%.*s%s", MAX_NAME, name,
-		       strnlen(name, MAX_NAME + 1) > MAX_NAME ? "…" : "");
+	tl_text_format(scratch, "%.*s…", MAX_NAME, name);
 	return tl_string(tl_text_string(scratch));
 }
 
@@ -139,9 +139,10 @@ static void print_names(struct printer *printer, const struct tl_tree *tree)
 	json_close(&printer->json, ']');
 }
 
+/* In millionths. */
 static struct tl_value rounded(double percent)
 {
-	return tl_real(round(percent * 1e4) / 1e4);
+	return tl_integer((int64_t)(percent * 1e4 + 0.5));
 }
 
 /* `scale` turns the tree's shares into shares of all threads. */

@@ -1,7 +1,7 @@
 // Draws the flame graphs whose data flame.c wrote. Names only ever become text nodes.
 "use strict";
 (() => {
-  const ROW = 20, MIN_PIXELS = 2, FIELDS = 5;
+  const ROW = 20, MIN_PIXELS = 2, FIELDS = 5, PER_PERCENT = 1e4;
 
   function element(tag, properties = {}, ...children) {
     const made = Object.assign(document.createElement(tag), properties);
@@ -11,12 +11,13 @@
 
   // `graph.nodes` has depth, name, share, samples and the baseline's share of each, depth first.
   function parse(graph) {
-    const root = { name: "all", module: "", share: graph.share, samples: graph.samples, before: 100, depth: 0, children: [] };
+    const root = { name: "all", module: "", share: graph.share / PER_PERCENT, samples: graph.samples, before: 100, depth: 0, children: [] };
     const path = [root];
     for (let at = 0; at < graph.nodes.length; at += FIELDS) {
       const [depth, name, share, samples, before] = graph.nodes.slice(at, at + FIELDS);
       const parent = path[depth - 1];
-      path[depth] = { name: graph.names[name][0], module: graph.names[name][1], share, samples, before, depth, parent, children: [] };
+      path[depth] = { name: graph.names[name][0], module: graph.names[name][1], share: share / PER_PERCENT,
+        samples, before: before / PER_PERCENT, depth, parent, children: [] };
       parent.children.push(path[depth]);
     }
     return root;
@@ -84,7 +85,7 @@
       const graph = this.graphs.find(({ thread, inverted }) => thread === this.thread.value && inverted === this.invert.checked);
       this.root = parse(graph);
       this.note.textContent = `${graph.inverted ? "Sampled functions are on top, and their callers below." : "Callers are on top."} ` +
-        (graph.least ? `Frames below ${graph.least}% of the samples are folded into the one above. ` : "") +
+        (graph.least ? `Frames below ${graph.least / PER_PERCENT}% of the samples are folded into the one above. ` : "") +
         "Click or Enter zooms, the arrow keys move, and Escape goes back.";
       this.zoom(this.root);
     }

@@ -94,6 +94,11 @@ static struct tl_error *print_section(struct page *page, const struct section *s
 	print_title(page, section, missing);
 	if (missing) {
 		size_t length = strcspn(missing, "\n");
+		/* Advice that runs on over several lines is left to the question's own command. */
+		const char *advice = missing[length] && missing[length - 1] != ':'
+					     ? strstr(missing, ". ")
+					     : NULL;
+		length = advice ? TL_MIN(length, (size_t)(advice - missing)) : length;
 		const char *command = missing[length] && missing[length - 1] == ':'
 					      ? missing + length + strspn(missing + length, "\n ")
 					      : NULL;

@@ -111,8 +111,8 @@ static struct tl_error *print_stacks(struct page *page)
 		    tl_grouped(cut).text, tl_grouped(scan->total_samples).text,
 		    scan->cut_samples[TL_CUT_BINARY] ? "; unwinding them needs the binaries" : "");
 	else if (!study->tree.has_callers)
-		page->renderer->paragraph("These samples have no call stacks, so there is one "
-					  "level. `perf record -g` records them.");
+		page->renderer->paragraph(
+			"These samples have no call stacks, so there is one level.");
 	return page->renderer == &html_renderer
 		       ? print_flame_graphs(&study->question, study->event, &study->tree,
 					    page->flame_bytes)

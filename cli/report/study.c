@@ -9,7 +9,8 @@ enum {
 	MODULES = 10,
 	TIMELINE_ROWS = 12,
 	BUCKETS = 100,
-	CONTENDED_LINES = 10
+	CONTENDED_LINES = 10,
+	MILLISECOND = 1000000
 };
 
 static struct tl_question asking(const struct study *study, enum tl_key key, size_t limit)
@@ -45,7 +46,9 @@ static struct tl_error *study_timeline(struct study *study)
 {
 	struct tl_question question = asking(study, TL_KEY_THREAD, TIMELINE_ROWS);
 	/* With few samples in each, every stretch would have another top function. */
-	size_t buckets = (size_t)TL_MIN(TL_MAX(study->functions.samples / 40, 5), BUCKETS);
+	int64_t most = TL_MIN(TL_MAX(study->functions.samples / 40, 5), BUCKETS);
+	size_t buckets =
+		(size_t)TL_MIN(most, 1 + TL_MAX(question.trace->duration, 0) / MILLISECOND);
 	return tl_activity_read(&question, study->event->id, buckets, &study->activity);
 }
 

@@ -78,7 +78,7 @@ static void take_all(struct tl_gatherer *gatherer, enum tl_capture_table table)
 }
 
 struct tl_error *tl_gather(struct tl_gatherer *gatherer, const struct tl_segment *trace,
-			   const struct tl_selection *selection, bool all_modules)
+			   const struct tl_selection *selection)
 {
 	tl_segment_clear(&gatherer->segment);
 	gatherer->trace = trace;
@@ -87,10 +87,12 @@ struct tl_error *tl_gather(struct tl_gatherer *gatherer, const struct tl_segment
 		gatherer->places[table].count = 0;
 		TL_TRY(tl_vec_resize(&gatherer->places[table], trace->tables[table].count));
 	}
-	for (enum tl_capture_table table = 0; table <= TL_CAPTURE_EVENT; table++)
-		take_all(gatherer, table);
+	take_all(gatherer, TL_CAPTURE_TRACE);
+	take_all(gatherer, TL_CAPTURE_PROPERTY);
+	if (selection->all_events)
+		take_all(gatherer, TL_CAPTURE_EVENT);
 	/* A dump names modules by their paths. */
-	if (all_modules || trace->tables[TL_CAPTURE_DUMP].count)
+	if (selection->all_modules || trace->tables[TL_CAPTURE_DUMP].count)
 		take_all(gatherer, TL_CAPTURE_MODULE);
 	size_t first = selection->first[TL_CAPTURE_SAMPLE];
 	TL_TRY(take_samples(gatherer, first, selection->end[TL_CAPTURE_SAMPLE] - first));

@@ -6,6 +6,7 @@
 /* Positions from 0 in each table from TL_CAPTURE_SAMPLE on. */
 struct tl_selection {
 	size_t first[TL_CAPTURE_TABLES], end[TL_CAPTURE_TABLES];
+	bool all_events, all_modules; /* and not only those that are referred to */
 };
 
 /* Zeroed, it is ready. */
@@ -20,7 +21,7 @@ struct tl_gatherer {
 	struct tl_error *err;
 };
 
-/* Always takes the trace's own row, its properties and its events. */
+/* Always takes the trace's own row, and its properties. */
 struct tl_error *tl_gather(struct tl_gatherer *gatherer, const struct tl_segment *trace,
-			   const struct tl_selection *selection, bool all_modules);
+			   const struct tl_selection *selection);
 void tl_gatherer_free(struct tl_gatherer *gatherer);

@@ -12,7 +12,8 @@ enum {
 	TL_CAPTURE_MINOR = 0,
 	TL_SEGMENT_HEADER = 56,
 	TL_SEGMENT_IS_LAST = 1 << 0,
-	TL_MAX_SEGMENT = 256 << 20, /* packed or not */
+	TL_SEGMENT_IS_SPLIT = 1 << 1, /* its capture may be in several files */
+	TL_MAX_SEGMENT = 256 << 20,   /* packed or not */
 	TL_MAX_SEGMENT_ROWS = 1 << 23,
 	/* For each packed byte, so that a small file cannot cause much work. The writer pads. */
 	TL_MAX_ROWS_PER_BYTE = 256,

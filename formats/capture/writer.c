@@ -78,9 +78,11 @@ static struct tl_error *write_selection(struct writer *writer, struct tl_selecti
 	if (trace)
 		trace->ended = closing;
 	header.trace = trace ? (uint32_t)writer->totals.traces : 0;
-	header.flags = closing && !trace ? TL_SEGMENT_IS_LAST : 0;
-	TL_TRY(tl_gather(&writer->gatherer, &writer->held, &selection,
-			 closing && !writer->target.keeps_sample));
+	header.flags = (closing && !trace ? TL_SEGMENT_IS_LAST : 0) |
+		       (writer->target.max_segment ? TL_SEGMENT_IS_SPLIT : 0);
+	selection.all_events = !writer->target.drops_unused_events;
+	selection.all_modules = closing && !writer->target.keeps_sample;
+	TL_TRY(tl_gather(&writer->gatherer, &writer->held, &selection));
 	TL_TRY(tl_encode_segment(&writer->encoder, &writer->gatherer.segment, header));
 	const struct tl_bytes *bytes = &writer->encoder.result;
 	if (bytes->count &&

@@ -12,6 +12,7 @@ struct tl_capture_target {
 			     const struct tl_event *event, const struct tl_thread *thread,
 			     const struct tl_module *module);
 	void *context;
+	bool drops_unused_events; /* which would look as if they had never occurred */
 };
 
 struct tl_capture_totals {

@@ -108,6 +108,7 @@ enum tl_perf_event_type {
 };
 
 enum tl_perf_feature {
+	TL_PERF_FEATURE_TRACING_DATA = 1,
 	TL_PERF_FEATURE_BUILD_ID = 2,
 	TL_PERF_FEATURE_HOSTNAME = 3,
 	TL_PERF_FEATURE_OS_RELEASE = 4,

@@ -5,7 +5,8 @@ enum {
 	FILE_HEADER = 104,
 	ATTR_ENTRY = TL_PERF_KEPT_ATTR + 16,
 	BUFFERED = 1 << 20,
-	EMPTY_TAIL = 512
+	EMPTY_TAIL = 512,
+	DUMMY_EVENT = 9
 };
 
 #define MAGIC 0x32454c4946524550U /* "PERFILE2", in little-endian order */
@@ -53,6 +54,19 @@ static int by_event(const void *left, const void *right)
 	return a->event != b->event ? TL_ORDER(a->event, b->event) : TL_ORDER(a->key, b->key);
 }
 
+static void put_attr(struct tl_perf_rewriter *rewriter, const struct tl_perf_attr *attr)
+{
+	/* perf refuses a whole file over a tracepoint whose format is lost, but reads a dummy's
+	 * samples. */
+	bool is_orphan = attr->type == TL_PERF_TRACEPOINT &&
+			 !rewriter->file->features[TL_PERF_FEATURE_TRACING_DATA].size;
+	put(rewriter, is_orphan ? TL_PERF_SOFTWARE : attr->type, 4);
+	/* An older perf refuses a longer attribute, and needs nothing from its end. */
+	put(rewriter, TL_PERF_KEPT_ATTR, 4);
+	put(rewriter, is_orphan ? DUMMY_EVENT : attr->config, 8);
+	tl_bytes_add(&rewriter->buffer, attr->bytes + 16, TL_PERF_KEPT_ATTR - 16);
+}
+
 static struct tl_error *put_events(struct tl_perf_rewriter *rewriter)
 {
 	const struct tl_perf_events *events = &rewriter->file->events;
@@ -66,11 +80,7 @@ static struct tl_error *put_events(struct tl_perf_rewriter *rewriter)
 		size_t first = end;
 		while (end < events->ids.count && ids[end].event == event)
 			end++;
-		/* An older perf refuses a longer attribute, and needs nothing from its end. */
-		tl_bytes_add(&rewriter->buffer, events->attrs.items[event].bytes, 4);
-		put(rewriter, TL_PERF_KEPT_ATTR, 4);
-		tl_bytes_add(&rewriter->buffer, events->attrs.items[event].bytes + 8,
-			     TL_PERF_KEPT_ATTR - 8);
+		put_attr(rewriter, &events->attrs.items[event]);
 		put(rewriter, FILE_HEADER + events->attrs.count * ATTR_ENTRY + 8 * first, 8);
 		put(rewriter, 8 * (end - first), 8);
 	}

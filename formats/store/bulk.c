@@ -5,6 +5,7 @@
 #include "formats/store/query.h"
 
 #include <endian.h>
+#include <pthread.h>
 #include <stdio.h>
 
 enum {
@@ -319,28 +320,52 @@ struct tl_error *tl_bulk_finish(struct tl_bulk *bulk, uint64_t *size)
 	return tl_write_at(bulk->fd, PAGE_COUNT_OFFSET, page_count, sizeof page_count);
 }
 
-static struct tl_error *write_schema(struct tl_bulk *bulk, sqlite3 *db)
+/* An empty store. SQLite takes milliseconds to make one, so a process does that once. */
+static struct {
+	pthread_mutex_t lock;
+	unsigned char *pages;
+	sqlite3_int64 size;
+	int64_t roots[TL_TABLE_COUNT];
+} blank = { PTHREAD_MUTEX_INITIALIZER };
+
+static struct tl_error *fill_blank(sqlite3 *db)
 {
 	TL_TRY(tl_sql_run(db, "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE; BEGIN"));
 	TL_TRY(tl_schema_create(db));
 	TL_TRY(tl_sql_run(db, "COMMIT"));
 	for (enum tl_store_table table = 0; table < TL_TABLE_COUNT; table++) {
 		char sql[96];
-		int64_t root;
 		snprintf(sql, sizeof sql, "SELECT rootpage FROM sqlite_master WHERE name = '%s'",
 			 tl_schema_table_name(table));
-		TL_TRY(tl_sql_integer(db, sql, &root));
-		bulk->trees[table].root = (uint32_t)root;
+		TL_TRY(tl_sql_integer(db, sql, &blank.roots[table]));
+	}
+	blank.pages = sqlite3_serialize(db, "main", &blank.size, 0);
+	/* It gives zeros for a page that it had no memory to read. */
+	for (enum tl_store_table table = 0; blank.pages && table < TL_TABLE_COUNT; table++) {
+		if (!blank.pages[0] || !blank.pages[(blank.roots[table] - 1) * PAGE]) {
+			sqlite3_free(blank.pages);
+			blank.pages = NULL;
+		}
+	}
+	return blank.pages ? NULL : tl_error_nomem();
+}
+
+static struct tl_error *write_schema(struct tl_bulk *bulk)
+{
+	sqlite3 *db = NULL;
+	pthread_mutex_lock(&blank.lock);
+	struct tl_error *err = blank.pages				    ? NULL
+			       : sqlite3_open(":memory:", &db) == SQLITE_OK ? fill_blank(db)
+									    : tl_sql_error(db);
+	pthread_mutex_unlock(&blank.lock);
+	sqlite3_close(db);
+	TL_TRY(err);
+	for (enum tl_store_table table = 0; table < TL_TABLE_COUNT; table++) {
+		bulk->trees[table].root = (uint32_t)blank.roots[table];
 		bulk->trees[table].leaf.content = PAGE;
 	}
-	sqlite3_int64 size;
-	unsigned char *pages = sqlite3_serialize(db, "main", &size, 0);
-	if (!pages)
-		return tl_error_nomem();
-	bulk->next_page = (uint32_t)(size / PAGE) + 1;
-	struct tl_error *err = tl_write_at(bulk->fd, 0, pages, (size_t)size);
-	sqlite3_free(pages);
-	return err;
+	bulk->next_page = (uint32_t)(blank.size / PAGE) + 1;
+	return tl_write_at(bulk->fd, 0, blank.pages, (size_t)blank.size);
 }
 
 struct tl_error *tl_bulk_create(int fd, struct tl_bulk **result)
@@ -349,10 +374,7 @@ struct tl_error *tl_bulk_create(int fd, struct tl_bulk **result)
 	if (!bulk)
 		return tl_error_nomem();
 	bulk->fd = fd;
-	sqlite3 *db;
-	struct tl_error *err = sqlite3_open(":memory:", &db) == SQLITE_OK ? write_schema(bulk, db)
-									  : tl_sql_error(db);
-	sqlite3_close(db);
+	struct tl_error *err = write_schema(bulk);
 	if (err) {
 		tl_bulk_destroy(bulk);
 		*result = NULL;

@@ -26,28 +26,37 @@ static struct tl_error *last_id(sqlite3 *db, enum tl_store_table table, int64_t 
 	return NULL;
 }
 
-/* Builds the statement that inserts a row with its ids moved past those that `into` has. */
-static struct tl_error *build_insert(struct merge *merge, enum tl_store_table table,
+/* The table whose ids a column holds, or TL_TABLE_COUNT. */
+static enum tl_store_table target_of(const char *column)
+{
+	const char *clause = strstr(column, "REFERENCES "), *end = strchr(column, '\n');
+	for (enum tl_store_table table = 0;
+	     clause && (!end || clause < end) && table < TL_TABLE_COUNT; table++) {
+		const char *name = tl_schema_table_name(table),
+			   *named = clause + strlen("REFERENCES ");
+		if (tl_starts_with(named, name) && strchr(",\n)", named[strlen(name)]))
+			return table;
+	}
+	return TL_TABLE_COUNT;
+}
+
+/*
+ * Builds the statement that inserts a row with its ids moved past those that `into` has. It reads
+ * our own definition, a column on each line: a store's views could stand in for SQLite's pragmas.
+ */
+static struct tl_error *build_insert(const struct merge *merge, enum tl_store_table table,
 				     struct tl_text *insert)
 {
-	const char *name = tl_schema_table_name(table);
-	char sql[256];
-	snprintf(sql, sizeof sql,
-		 "SELECT CASE WHEN c.pk THEN '%s' ELSE k.\"table\" END FROM "
-		 "pragma_table_info('%s') c "
-		 "LEFT JOIN pragma_foreign_key_list('%s') k ON k.\"from\" = c.name ORDER BY c.cid",
-		 name, name, name);
-	tl_text_format(insert, "INSERT INTO %s VALUES (", name);
-	struct tl_query columns = tl_query_start(merge->into, sql);
-	for (int column = 0; tl_query_next(&columns); column++) {
-		tl_text_add(insert, column ? ", ?" : "?");
-		const char *target = tl_query_text_or(&columns, 0, "");
-		for (enum tl_store_table other = 0; other < TL_TABLE_COUNT; other++)
-			if (strcmp(target, tl_schema_table_name(other)) == 0)
-				tl_text_format(insert, " + %lld", (long long)merge->last_id[other]);
+	const char *column = strchr(tl_schema_table_sql(table), '\n');
+	tl_text_format(insert, "INSERT INTO %s VALUES (? + %lld", tl_schema_table_name(table),
+		       (long long)merge->last_id[table]);
+	while ((column = strchr(column + 1, '\n')) && column[1] != ')') {
+		enum tl_store_table target = target_of(column + 1);
+		tl_text_add(insert, ", ?");
+		if (target < TL_TABLE_COUNT)
+			tl_text_format(insert, " + %lld", (long long)merge->last_id[target]);
 	}
 	tl_text_add(insert, ")");
-	TL_TRY(tl_query_finish(&columns));
 	return tl_text_check(insert);
 }
 

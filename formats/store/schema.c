@@ -250,6 +250,19 @@ const char *tl_schema_table_name(enum tl_store_table table)
 	return objects[table].name;
 }
 
+const char *tl_schema_table_sql(enum tl_store_table table)
+{
+	return objects[table].sql;
+}
+
+bool tl_schema_has(const char *name)
+{
+	for (size_t i = 0; i < TL_COUNT(objects); i++)
+		if (strcmp(name, objects[i].name) == 0)
+			return true;
+	return false;
+}
+
 struct tl_error *tl_schema_create(sqlite3 *db)
 {
 	char pragmas[96];

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <sqlite3.h>
+#include <stdbool.h>
 
 #define TL_STORE_APPLICATION_ID 0x544c5442 /* "TLTB" */
 #define TL_STORE_VERSION 1
@@ -35,6 +36,10 @@ enum tl_store_table {
 };
 
 const char *tl_schema_table_name(enum tl_store_table table);
+const char *tl_schema_table_sql(enum tl_store_table table);
+/* Whether it is one of our tables or views. */
+bool tl_schema_has(const char *name);
+
 struct tl_error *tl_schema_create(sqlite3 *db);
 /*
  * Refuses a database that is not a store of this version, or whose tables or views were

@@ -9,11 +9,12 @@ enum {
 	MAX_RANGES = 1 << 24
 };
 
-/* Code that an entry covers. A unit's also leads to the functions in it. */
+/* Code that an entry covers. */
 struct range {
 	uint64_t start, end;
 	Dwarf_Die entry;
-	uint32_t unit;
+	uint32_t inner; /* + 1: the list of a unit's functions, or of a function's inlined calls; a
+			   call's depth */
 };
 
 struct ranges {
@@ -21,15 +22,15 @@ struct ranges {
 	size_t count, capacity;
 };
 
-struct unit {
-	bool indexed;
-	struct ranges functions;
+struct inner_list {
+	bool filled;
+	struct ranges ranges;
 };
 
 /* libdw's own lookups need .debug_aranges, which clang leaves out, and search a whole unit each. */
 struct tl_line_index {
 	struct ranges code;
-	TL_VEC(struct unit) units;
+	TL_VEC(struct inner_list) lists;
 };
 
 static int by_start(const void *left, const void *right)
@@ -39,13 +40,13 @@ static int by_start(const void *left, const void *right)
 				    : TL_ORDER((uintptr_t)b->entry.addr, (uintptr_t)a->entry.addr);
 }
 
-static struct tl_error *add_ranges(struct ranges *ranges, Dwarf_Die *entry, uint32_t unit)
+static struct tl_error *add_ranges(struct ranges *ranges, Dwarf_Die *entry, uint32_t inner)
 {
 	Dwarf_Addr base, start, end;
 	for (ptrdiff_t at = 0;
 	     ranges->count < MAX_RANGES && (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
 		if (start && start < end) /* linkers move what they discard to 0 */
-			TL_TRY(tl_vec_push(ranges, (struct range){ start, end, *entry, unit }));
+			TL_TRY(tl_vec_push(ranges, (struct range){ start, end, *entry, inner }));
 	return NULL;
 }
 
@@ -73,8 +74,8 @@ struct tl_error *tl_line_index_create(Dwarf *dwarf, struct tl_line_index **resul
 
 		if (!entry.addr || dwarf_tag(&entry) == DW_TAG_partial_unit)
 			continue;
-		TL_TRY(add_ranges(&index->code, &entry, (uint32_t)index->units.count));
-		TL_TRY(tl_vec_push(&index->units, (struct unit){ 0 }));
+		TL_TRY(tl_vec_push(&index->lists, (struct inner_list){ 0 }));
+		TL_TRY(add_ranges(&index->code, &entry, (uint32_t)index->lists.count));
 	}
 	tl_vec_sort(&index->code, by_start);
 	return NULL;
@@ -102,20 +103,40 @@ static struct tl_error *index_functions(struct ranges *functions, Dwarf_Die *par
 	return NULL;
 }
 
-/* Moves `scope` to the block or inlined call in it that covers `address`. */
-static bool descend(Dwarf_Die *scope, uint64_t address)
+/* Each call comes before those that are inlined into it. */
+static struct tl_error *index_calls(struct ranges *calls, Dwarf_Die *parent, int depth)
 {
 	Dwarf_Die entry;
-	for (int ended = dwarf_child(scope, &entry); !ended;
+	for (int ended = depth < MAX_NESTING ? dwarf_child(parent, &entry) : 1; !ended;
 	     ended = dwarf_siblingof(&entry, &entry)) {
 		int tag = dwarf_tag(&entry);
-		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-		    dwarf_haspc(&entry, address) == 1) {
-			*scope = entry;
-			return true;
-		}
+		if (tag == DW_TAG_inlined_subroutine)
+			TL_TRY(add_ranges(calls, &entry, (uint32_t)depth));
+		if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
+			TL_TRY(index_calls(calls, &entry, depth + 1));
 	}
-	return false;
+	return NULL;
+}
+
+/* `*calls` is NULL outside any function. */
+static struct tl_error *find_calls(struct tl_line_index *index, struct range *code,
+				   uint64_t address, const struct ranges **calls)
+{
+	struct inner_list *functions = &index->lists.items[code->inner - 1];
+	if (!functions->filled) {
+		functions->filled = true;
+		TL_TRY(index_functions(&functions->ranges, &code->entry, 0));
+		tl_vec_sort(&functions->ranges, by_start);
+	}
+	struct range *function = find_range(&functions->ranges, address);
+	if (function && !function->inner) {
+		TL_TRY(tl_vec_push(&index->lists, (struct inner_list){ true }));
+		function->inner = (uint32_t)index->lists.count;
+		TL_TRY(index_calls(&index->lists.items[function->inner - 1].ranges,
+				   &function->entry, 0));
+	}
+	*calls = function ? &index->lists.items[function->inner - 1].ranges : NULL;
+	return NULL;
 }
 
 static const char *text_of(Dwarf_Die *entry, unsigned attribute)
@@ -142,16 +163,17 @@ static const char *name_of(Dwarf_Die *entry)
 	return name ? name : "?";
 }
 
-static void add_inlined(struct tl_inline_chain *chain, Dwarf_Die *unit, Dwarf_Die scope,
+static void add_inlined(struct tl_inline_chain *chain, Dwarf_Die *unit, const struct ranges *calls,
 			uint64_t address)
 {
 	Dwarf_Files *files = NULL;
 	dwarf_getsrcfiles(unit, &files, NULL);
-	for (int depth = 0;
-	     depth < MAX_NESTING && chain->count < TL_MAX_INLINE_DEPTH && descend(&scope, address);
-	     depth++) {
-		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+	for (size_t i = 0, depth = 0; i < calls->count && chain->count < TL_MAX_INLINE_DEPTH; i++) {
+		if (address < calls->items[i].start || address >= calls->items[i].end ||
+		    calls->items[i].inner < depth)
 			continue;
+		Dwarf_Die scope = calls->items[i].entry;
+		depth = calls->items[i].inner + 1;
 		struct tl_inline_frame *caller = &chain->frames[chain->count++ - 1];
 		caller->file = dwarf_filesrc(files, number_of(&scope, DW_AT_call_file, SIZE_MAX),
 					     NULL, NULL);
@@ -172,15 +194,10 @@ struct tl_error *tl_line_index_find(struct tl_line_index *index, uint64_t addres
 	chain->frames[0] = (struct tl_inline_frame){
 		.directory = dwarf_formstring(dwarf_attr(&code->entry, DW_AT_comp_dir, &directory))
 	};
-	struct unit *unit = &index->units.items[code->unit];
-	if (!unit->indexed) {
-		unit->indexed = true;
-		TL_TRY(index_functions(&unit->functions, &code->entry, 0));
-		tl_vec_sort(&unit->functions, by_start);
-	}
-	const struct range *function = find_range(&unit->functions, address);
-	if (function)
-		add_inlined(chain, &code->entry, function->entry, address);
+	const struct ranges *calls;
+	TL_TRY(find_calls(index, code, address, &calls));
+	if (calls)
+		add_inlined(chain, &code->entry, calls, address);
 	int number = 0;
 	dwarf_lineno(line, &number);
 	chain->frames[chain->count - 1].file = dwarf_linesrc(line, NULL, NULL);
@@ -214,9 +231,9 @@ void tl_line_index_destroy(struct tl_line_index *index)
 {
 	if (!index)
 		return;
-	for (size_t i = 0; i < index->units.count; i++)
-		tl_vec_free(&index->units.items[i].functions);
-	tl_vec_free(&index->units);
+	for (size_t i = 0; i < index->lists.count; i++)
+		tl_vec_free(&index->lists.items[i].ranges);
+	tl_vec_free(&index->lists);
 	tl_vec_free(&index->code);
 	free(index);
 }

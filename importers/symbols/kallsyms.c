@@ -34,6 +34,9 @@ struct tl_kallsyms {
 	bool reading, read;
 	atomic_bool abandoned;
 
+	struct tl_symtab *image; /* the table that was made last for the kernel itself */
+	uint64_t image_base;
+
 	/* The thread's, until it is joined. */
 	TL_VEC(struct entry) entries;
 	struct tl_arena names;
@@ -153,6 +156,13 @@ static bool has_same_extent(const struct tl_kallsyms *kallsyms, const struct tl_
 static struct tl_error *fill_table(struct tl_kallsyms *kallsyms, uint32_t module, uint64_t base,
 				   struct tl_binary *binary)
 {
+	binary->symbols = binary->build_id.size ? TL_SYMBOLS_VERIFIED : TL_SYMBOLS_UNVERIFIED;
+	binary->symbol_file = kallsyms->file_name;
+	if (!module && kallsyms->image && kallsyms->image_base == base) {
+		binary->symtab = kallsyms->image;
+		binary->symtab->other_owners++;
+		return NULL;
+	}
 	TL_TRY(tl_symtab_create(&binary->symtab));
 	for (size_t i = 0; i < kallsyms->entries.count; i++) {
 		const struct entry *entry = &kallsyms->entries.items[i];
@@ -172,8 +182,12 @@ static struct tl_error *fill_table(struct tl_kallsyms *kallsyms, uint32_t module
 		TL_TRY(tl_vec_push(&binary->symtab->symbols, symbol));
 	}
 	tl_symtab_seal(binary->symtab);
-	binary->symbols = binary->build_id.size ? TL_SYMBOLS_VERIFIED : TL_SYMBOLS_UNVERIFIED;
-	binary->symbol_file = kallsyms->file_name;
+	if (!module) {
+		tl_symtab_destroy(kallsyms->image);
+		kallsyms->image = binary->symtab;
+		kallsyms->image->other_owners++;
+		kallsyms->image_base = base;
+	}
 	return NULL;
 }
 
@@ -296,6 +310,7 @@ void tl_kallsyms_destroy(struct tl_kallsyms *kallsyms)
 	if (kallsyms->reading)
 		pthread_join(kallsyms->thread, NULL);
 	tl_error_free(kallsyms->err);
+	tl_symtab_destroy(kallsyms->image);
 	tl_vec_free(&kallsyms->entries);
 	tl_arena_free(&kallsyms->names);
 	tl_names_free(&kallsyms->modules);

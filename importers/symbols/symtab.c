@@ -21,6 +21,34 @@ static int by_offset(const void *left, const void *right)
 			((const struct tl_symbol *)right)->offset);
 }
 
+/* A radix sort, a few times faster than qsort, which is there for when memory is short. */
+static void sort_by_offset(struct tl_symtab *symtab)
+{
+	size_t count = symtab->symbols.count;
+	struct tl_symbol *from = symtab->symbols.items, *to = malloc(count * sizeof *to);
+	uint64_t varying = 0;
+	if (!to) {
+		tl_vec_sort(&symtab->symbols, by_offset);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		varying |= from[i].offset ^ from->offset;
+	for (unsigned shift = 0; shift < 64 && varying >> shift; shift += 8) {
+		size_t starts[257] = { 0 };
+		for (size_t i = 0; i < count; i++)
+			starts[(from[i].offset >> shift & 255) + 1]++;
+		for (size_t digit = 1; digit < 256; digit++)
+			starts[digit] += starts[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			to[starts[from[i].offset >> shift & 255]++] = from[i];
+		symtab->symbols.items = to;
+		to = from;
+		from = symtab->symbols.items;
+	}
+	symtab->symbols.capacity = count;
+	free(to);
+}
+
 /* The same preferences as perf's, so that both show the same alias. */
 static bool is_better(const struct tl_symbol *a, const struct tl_symbol *b)
 {
@@ -36,13 +64,13 @@ static bool is_better(const struct tl_symbol *a, const struct tl_symbol *b)
 
 void tl_symtab_seal(struct tl_symtab *symtab)
 {
-	struct tl_symbol *symbols = symtab->symbols.items;
 	size_t sorted = 1, kept = 0;
 	while (sorted < symtab->symbols.count &&
-	       symbols[sorted - 1].offset <= symbols[sorted].offset)
+	       symtab->symbols.items[sorted - 1].offset <= symtab->symbols.items[sorted].offset)
 		sorted++;
 	if (sorted < symtab->symbols.count)
-		tl_vec_sort(&symtab->symbols, by_offset);
+		sort_by_offset(symtab);
+	struct tl_symbol *symbols = symtab->symbols.items;
 	for (size_t i = 0; i < symtab->symbols.count; i++) {
 		struct tl_symbol *last = kept ? &symbols[kept - 1] : NULL;
 		uint64_t distance = last ? symbols[i].offset - last->offset : 0;
@@ -81,7 +109,7 @@ const struct tl_symbol *tl_symtab_find(const struct tl_symtab *symtab, uint64_t 
 
 void tl_symtab_destroy(struct tl_symtab *symtab)
 {
-	if (!symtab)
+	if (!symtab || symtab->other_owners--)
 		return;
 	tl_vec_free(&symtab->symbols);
 	tl_arena_free(&symtab->names);

@@ -24,7 +24,8 @@ struct tl_symbol {
 
 struct tl_symtab {
 	TL_VEC(struct tl_symbol) symbols;
-	uint64_t bias; /* added to an offset that is looked up */
+	uint64_t bias;	       /* added to an offset that is looked up */
+	unsigned other_owners; /* the last to destroy it frees it */
 	bool from_elf;
 	uint64_t anchor; /* the linked address of offset 0, if it is a kernel's and from ELF */
 	struct tl_arena names; /* those that do not lie in the module's files */

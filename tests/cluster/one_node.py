@@ -103,7 +103,7 @@ def check() -> None:
     held.unlink()
     os.mkfifo(held)
     writer = os.open(held, os.O_RDWR)
-    array, _ = subprocess.check_output([ROOT / "share/tracelite-sbatch", str(SHARDS), "list", "cluster"],
+    array, _ = subprocess.check_output([ROOT / "packaging/tracelite-sbatch", str(SHARDS), "list", "cluster"],
                                        text=True).split()
     wait_for("only one shard runs", lambda: len(list(Path("cluster").glob("state/results/*"))) == UPLOADS - 1
              and len(output_of("squeue", "-h", "-r", "-j", array, "-o", "%i").split()) == 1)

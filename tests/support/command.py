@@ -10,6 +10,9 @@ TESTDATA = ROOT / "testdata"
 BINARY = Path(os.environ.get("TRACELITE", ROOT / "build/tracelite")).resolve()
 
 
+SANITIZED = b"__asan_init" in BINARY.read_bytes()
+
+
 def run(*words, status=0, stdin=b"", **options):
     done = subprocess.run([BINARY, *map(str, words)], input=stdin, capture_output=True,
                           timeout=120, **options)

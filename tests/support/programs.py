@@ -124,3 +124,12 @@ def snapshot_trace(program, path=None, keep=None, samples=1):
     for i in range(samples):
         trace.sample(registers[3], i, chain=[], registers=registers, stack=saved[32:][:keep])
     return trace
+
+
+def jitdump():
+    """One function that is loaded and then moved to 0x5000, and a record that is cut off."""
+    def entry(kind, body):
+        return struct.pack("<IIQ", kind, 16 + len(body), 0) + body
+    return (struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 10, 0, 0) + entry(2, bytes(16))
+            + entry(0, struct.pack("<II4Q", 10, 10, 0, 0x9000, 16, 1) + b"App::run (hot)\0" + bytes(16))
+            + entry(1, struct.pack("<II5Q", 10, 10, 0, 0x9000, 0x5000, 16, 1)) + b"cut off")

@@ -1,0 +1,88 @@
+"""Writes the files that fuzzing starts from, into a folder for each target under the current one."""
+import struct
+from pathlib import Path
+
+import zstandard
+
+from support import capturefile, programs, tb7writer
+from support import perfwriter as pw
+from support.command import run, save
+
+SEPARATOR = b"\n--next file--\n"
+TINY = """
+__attribute__((noipa)) int leaf(int n) { volatile char room[n]; return *room = 1; }
+static inline int inlined(int n) { return leaf(n) * leaf(n + 1); }
+void _start(void) { inlined(3); }
+"""
+
+
+def perf_files():
+    every_field = sum(1 << bit for bit in range(24)) & ~pw.READ
+    for events, order in ((), "<"), ((pw.Event(fields=every_field), pw.Event("b", every_field)), ">"):
+        trace = pw.simple(5, *events, order=order)
+        trace.kernel()
+        trace.fork(11, 10, 5)
+        trace.build_id("/nowhere/app", b"id")
+        trace.sample(pw.KERNEL_BASE, pid=11, mode=pw.KERNEL, address=0x700008, weight=9, source=0x68100142)
+        yield from (trace.file(), trace.file(81), trace.pipe(), trace.pipe(83))
+
+
+def unwinder_files():
+    program = programs.compile_c("app", TINY, ("-O1", "-g", "-nostdlib", "-static", "-Wl,-n"))
+    event = pw.Event(fields=pw.USUAL | pw.REGS_USER | pw.STACK_USER, user_registers=0b111000010)
+    trace = programs.mapped("/nowhere/app", None, [event])
+    caller = programs.place(program, "_start", "call") + 5
+    for at, _ in programs.instructions(program, "leaf")[::3]:
+        trace.sample(programs.BASE + at, chain=[], registers=[0, 0x9000, 0x9000, programs.BASE + at],
+                     stack=struct.pack("4Q", caller, caller, 0, 0))
+    yield trace.file() + SEPARATOR + program.read_bytes()
+    yield trace.file()
+
+
+def capture_files():
+    with_names, with_dumps = unwinder_files()
+    for content in with_names.split(SEPARATOR)[0], *list(perf_files())[::4], b"1,,cycles,5,100.00,,\n":
+        for symbols in ((), ("--symbols", "app")) if content == with_dumps else ((),):
+            run("pack", save(content), "-o", "seed.tlc", "--force", *symbols)
+            capture = Path("seed.tlc").read_bytes()
+            yield capture
+            for start, end, _ in capturefile.segments(capture):
+                yield zstandard.ZstdDecompressor().decompressobj().decompress(capture[start + 56:end])
+
+
+def jit_files():
+    trace = pw.Trace()
+    trace.mmap(10, 0x5000, 0x1000, "//anon")
+    trace.sample(0x5004, callers=[0x5013])
+    for names in b"5000 10 first\n0x5002 0x20 _ZN1a1bEv\r\n", programs.jitdump():
+        yield trace.file() + SEPARATOR + names
+
+
+SEEDS = {
+    "perf": perf_files,
+    "tb7": lambda: [tb7writer.simple(count).file() for count in (0, 6)],
+    "capture": capture_files,
+    "stat": lambda: [
+        b" Performance counter stats for 'a':\n\n  1,234.50 msec task-clock # 1.0 CPUs\n"
+        b"  1.234.567  cpu_core/cycles/  (50,00%)\n  <not counted>  instructions:u\n\n"
+        b"  1.5 seconds time elapsed\n",
+        b"# started on Mon\n1.001;CPU0;5;;cycles;9;100.00;;\n2.002;S0-D0-C0;2;5;;cycles;9;50.00;;\n",
+        b'{"counter-value" : "5.0", "unit" : "", "event" : "slots", "pcnt-running" : 100.00}\n'],
+    "logs": lambda: [
+        b"[ 1.5] perf: interrupt took too long (3130 > 2500), lowering\n\x1b[31mPEBS is not supported\n",
+        "<domain><!-- x --><pmu state='off'/>\r\nperf_event_paranoid setting is 4".encode("utf-16")],
+    "expression": lambda: [b"100 * (a + cpu@b\\,c@) / max(d, 1e3) if #smt_on > 0 else d_ratio(-e, first(f, 2))",
+                           b"min(a, b) <= has(c) | [x y] & 3"],
+    "jit": jit_files,
+    "unwinder": unwinder_files,
+}
+
+
+def write_seeds(target):
+    return [save(content, f"{target}/seed-{number}") for number, content in enumerate(SEEDS[target]())]
+
+
+if __name__ == "__main__":
+    for name in SEEDS:
+        write_seeds(name)
+    print(*SEEDS)

@@ -1,0 +1,208 @@
+#include "tests/fuzz/targets.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "analyzer/doctor/doctor.h"
+#include "analyzer/topdown/expression.h"
+#include "analyzer/tree.h"
+#include "formats/capture/header.h"
+#include "formats/capture/writer.h"
+#include "formats/store/store.h"
+#include "formats/store/writer.h"
+#include "importers/inspect.h"
+#include "importers/load.h"
+#include "importers/perf/repair.h"
+
+/* Stands between the two files of one input. */
+#define SEPARATOR "\n--next file--\n"
+
+struct target {
+	const char *name;
+	void (*run)(const struct target *target, struct tl_cursor input);
+	const char *second_file;
+};
+
+static void must(struct tl_error *err)
+{
+	if (err)
+		abort();
+}
+
+static void open_upload(struct tl_upload *upload, const struct target *target,
+			struct tl_cursor input)
+{
+	*upload = (struct tl_upload){ .name = "upload",
+				      .limits = TL_DEFAULT_LIMITS,
+				      .spool = { memfd_create("upload", 0), true } };
+	const unsigned char *split =
+		target->second_file && input.left
+			? memmem(input.next, input.left, SEPARATOR, strlen(SEPARATOR))
+			: NULL;
+	for (int i = 0; i < 1 + (split != NULL); i++) {
+		struct tl_file file = { .name = i ? target->second_file : "upload/a" };
+		struct tl_cursor bytes = tl_cursor_take(
+			&input, split && !i ? (size_t)(split - input.next) : input.left);
+		tl_cursor_skip(&input, strlen(SEPARATOR));
+		must(tl_upload_spool(upload, &file, bytes.next, bytes.left));
+		must(tl_upload_add_file(upload, &file));
+	}
+}
+
+/* What an importer wrote must fit together, whatever it was given. */
+static void ask_questions(sqlite3 *db)
+{
+	static struct tl_rules rules;
+	struct tl_inventory inventory;
+	struct tl_diagnosis diagnosis = { 0 };
+	if (!rules.list.count)
+		must(tl_rules_init(&rules));
+	must(tl_inventory_read(db, &inventory));
+	tl_error_free(tl_diagnose(&inventory, &rules, &diagnosis));
+	const struct tl_stored_trace *trace = inventory.traces.items;
+	if (trace && trace->events.count) {
+		struct tl_tree tree = { .owner_keys = { { TL_KEY_THREAD }, 1 } };
+		struct tl_question question = {
+			db,
+			trace,
+			&tl_no_filter,
+			{ { TL_KEY_FUNCTION, TL_KEY_LINE }, 2, .inlined = true }
+		};
+		struct tl_error *err = tl_tree_build(&tree, &question, trace->events.items->id);
+		if (err && err->code != TL_E_LIMIT && strcmp(getenv("FUZZ_TARGET"), "capture") != 0)
+			abort();
+		tl_error_free(err);
+		tl_tree_free(&tree);
+	}
+	tl_diagnosis_free(&diagnosis);
+	tl_inventory_free(&inventory);
+}
+
+static bool send_to(struct tl_sink *sink, const struct target *target, struct tl_cursor input)
+{
+	struct tl_upload upload;
+	open_upload(&upload, target, input);
+	struct tl_error *err =
+		tl_send(&upload, &(struct tl_load_options){ .takes_anything = true }, sink);
+	bool sent = !err;
+	tl_error_free(err);
+	tl_upload_close(&upload);
+	return sent;
+}
+
+static struct tl_error *discard_segment(void *context, const void *segment, size_t size)
+{
+	return NULL;
+}
+
+static struct tl_error *discard_record(void *context, const struct tl_record *record)
+{
+	return NULL;
+}
+
+static void import(const struct target *target, struct tl_cursor input)
+{
+	struct tl_source store = { memfd_create("store", 0), true };
+	struct tl_sink *sink;
+	sqlite3 *db;
+	must(tl_store_writer_create(store.fd, "store", TL_DETAIL_ALL, &sink));
+	if (send_to(sink, target, input)) {
+		must(tl_store_writer_finish(sink, &store.size));
+		must(tl_store_open_source(&store, false, &db));
+		ask_questions(db);
+		sqlite3_close(db);
+	}
+	tl_store_writer_destroy(sink);
+	tl_source_close(&store);
+}
+
+static void convert(const struct target *target, struct tl_cursor input)
+{
+	struct tl_upload upload;
+	struct tl_sink *sink;
+	import(target, input);
+	must(tl_capture_writer_create(&(struct tl_capture_target){ discard_segment }, &sink));
+	send_to(sink, target, input);
+	tl_capture_writer_destroy(sink);
+	open_upload(&upload, target, input);
+	tl_error_free(tl_inspect(&upload, (struct tl_record_visitor){ discard_record }));
+	int repaired = memfd_create("repaired", 0);
+	if (tl_cursor_starts_with(input, "PERFILE2") || tl_cursor_starts_with(input, "2ELIFREP"))
+		tl_error_free(tl_perf_repair(&upload, upload.files.items, repaired,
+					     &(struct tl_repair){ 0 }));
+	close(repaired);
+	tl_upload_close(&upload);
+}
+
+/* No mutation gets past a checksum, so an input without the magic is a segment's unpacked bytes. */
+static void convert_capture(const struct target *target, struct tl_cursor input)
+{
+	struct tl_bytes packed = { 0 }, capture = { 0 };
+	if (tl_cursor_starts_with(input, TL_CAPTURE_MAGIC)) {
+		convert(target, input);
+		return;
+	}
+	tl_bytes_grow(&packed, ZSTD_compressBound(input.left));
+	packed.count = ZSTD_compress(packed.items, packed.capacity, input.next, input.left, 1);
+	for (uint32_t sequence = 0; sequence < 2; sequence++) {
+		tl_segment_header_encode(
+			&(struct tl_segment_header){
+				TL_CAPTURE_MAJOR, .sequence = sequence, .trace = 1,
+				.packed_size = (uint32_t)packed.count, .size = (uint32_t)input.left,
+				.checksum = tl_checksum(packed.items, packed.count) },
+			&capture);
+		tl_bytes_add(&capture, packed.items, packed.count);
+	}
+	/* A file that may give names sends it through the resolver as well. */
+	tl_bytes_add(&capture, SEPARATOR, input.left % 2 * strlen(SEPARATOR));
+	convert(target, tl_cursor_over(capture.items, capture.count, false));
+	tl_bytes_free(&packed);
+	tl_bytes_free(&capture);
+}
+
+static struct tl_error *bind_name(void *context, const char *name, uint32_t *variable)
+{
+	*variable = (uint32_t)strlen(name);
+	return NULL;
+}
+
+static double value_of(void *context, uint32_t variable)
+{
+	return variable - 1.0;
+}
+
+static void evaluate(const struct target *target, struct tl_cursor input)
+{
+	const struct tl_binding binding = { bind_name, value_of };
+	struct tl_expressions expressions = { 0 };
+	char *text = strndup(input.left ? (const char *)input.next : "", input.left);
+	uint32_t formula;
+	struct tl_error *err = tl_expression_parse(&expressions, text, &binding, &formula);
+	if (!err)
+		tl_expression_value(&expressions, formula, &binding);
+	tl_error_free(err);
+	tl_expressions_free(&expressions);
+	free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct target targets[] = {
+		{ "perf", convert },
+		{ "tb7", convert },
+		{ "capture", convert_capture, "upload/perf-10.map" },
+		{ "stat", import },
+		{ "logs", import },
+		{ "expression", evaluate },
+		{ "jit", import, "upload/perf-10.map" },
+		{ "unwinder", import, "upload/app" },
+	};
+	const char *name = getenv("FUZZ_TARGET");
+	const struct target *target = targets;
+	while (!name || strcmp(name, target->name) != 0)
+		if (++target == targets + TL_COUNT(targets))
+			abort();
+	target->run(target, tl_cursor_over(data, size, false));
+	return 0;
+}

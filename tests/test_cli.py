@@ -70,7 +70,8 @@ def test_the_examples_in_help_are_valid_usage(command):
     examples = re.findall(r"^  tracelite (.*)", run(command, "--help").stdout, re.M)
     assert examples
     for example in examples:
-        run(*shlex.split(example), status=(0, 1))
+        # No process has this id, so that none of this machine's is recorded.
+        run(*shlex.split(example.replace("--pid 1234", "--pid 4194305")), status=(0, 1, 3))
 
 
 def test_version():

@@ -110,7 +110,11 @@ def test_a_closed_pipe_ends_it(command, ignored):
     with subprocess.Popen([BINARY, *command], stdout=subprocess.PIPE, stderr=subprocess.PIPE,
                           restore_signals=not ignored) as process:
         process.stdout.close()
-        assert process.wait(60) == (1 if ignored else -signal.SIGPIPE)
+        try:
+            process.wait(60)
+        finally:
+            process.kill()
+        assert process.returncode == (1 if ignored else -signal.SIGPIPE)
         assert (b"Broken pipe" in process.stderr.read()) == ignored
 
 

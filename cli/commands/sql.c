@@ -24,7 +24,8 @@ static struct tl_error *print_json(struct tl_sql *sql, bool complete)
 		json_value(&json, NULL, tl_string(sql->page.columns.items[i].name));
 	json_close(&json, ']');
 	json_open(&json, "rows", '[');
-	for (json_rows(&json, &sql->page); sql->more; json_rows(&json, &sql->page))
+	for (json_rows(&json, &sql->page); sql->more && !ferror(stdout);
+	     json_rows(&json, &sql->page))
 		TL_TRY(tl_sql_turn_page(sql));
 	json_close(&json, ']');
 	json_close(&json, '}');
@@ -40,7 +41,7 @@ static struct tl_error *answer(const struct options *options, const struct input
 	if (!err)
 		err = options->renderer ? options->renderer->table(&sql->page, false)
 					: print_json(sql, input->inventory.complete);
-	while (!err && options->renderer && sql->more) {
+	while (!err && options->renderer && sql->more && !ferror(stdout)) {
 		err = tl_sql_turn_page(sql);
 		err = err ? err : options->renderer->table(&sql->page, true);
 	}

@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "analyzer/sql.h"
 #include "cli/command.h"
 #include "cli/input.h"

@@ -132,8 +132,8 @@ static void spread_samples(struct function *function)
 {
 	const struct tally *tally = function->tally;
 	struct row *rows = function->rows.items;
-	for (const struct spot *spot = tally->spots.items;
-	     spot < tally->spots.items + tally->spots.count; spot++) {
+	for (const struct spot *spot = tally->spots.items; spot < tl_vec_end(&tally->spots);
+	     spot++) {
 		size_t row = spot->key[0] == function->position
 				     ? row_at(function, function->instructions.items->address +
 								spot->key[1] - function->offset)

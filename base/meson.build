@@ -7,6 +7,7 @@ sources += files(
   'map.c',
   'names.c',
   'pages.c',
+  'readahead.c',
   'source.c',
   'tempfile.c',
   'text.c',

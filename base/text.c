@@ -12,7 +12,8 @@
 static char *extend(struct tl_text *text, size_t length)
 {
 	size_t needed = text->length + length + 1;
-	if (needed > text->capacity && tl_vec_grow(&text->bytes, &text->capacity, needed, 1))
+	if (!text->failed && needed > text->capacity &&
+	    tl_vec_grow(&text->bytes, &text->capacity, needed, 1))
 		text->failed = true;
 	if (text->failed)
 		return NULL;

@@ -30,6 +30,9 @@ struct tl_error *tl_vec_resize_(void *items, size_t *count, size_t *capacity, si
 					   : ((v)->items[(v)->count] = (__VA_ARGS__),              \
 					      (v)->count++, (struct tl_error *)NULL))
 
+/* An empty one may have no address, to which not even 0 can be added. Also for maps. */
+#define tl_vec_end(v) ((v)->count ? (v)->items + (v)->count : (v)->items)
+
 #define tl_vec_sort(v, compare)                                                                    \
 	((v)->count > 1 ? qsort((v)->items, (v)->count, sizeof *(v)->items, compare) : (void)0)
 

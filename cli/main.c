@@ -116,6 +116,7 @@ int main(int argc, char **argv)
 	const struct command *command = NULL;
 	struct tl_error *err = dispatch(argv + 1, &command);
 	progress_bar_clear();
+	err = tl_error_first(err, check_printed());
 	if ((!err || err->code == TL_E_FOUND) && (fflush(stdout) != 0 || ferror(stdout)))
 		err = tl_error_first(tl_error_os("cannot write to standard output"), err);
 	if (!err)

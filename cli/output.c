@@ -9,6 +9,7 @@
 
 #include "base/lines.h"
 #include "base/text.h"
+#include "cli/terminal.h"
 
 /* A report or export from an earlier run may lie in the folder too, but those are text. */
 static bool is_read_with_folder(const char *output, const char *folder)
@@ -64,6 +65,7 @@ static struct tl_error *print_into(const struct tl_output *output,
 				       : print(context);
 	if ((fflush(stdout) != 0 || ferror(stdout)) && !err)
 		err = tl_error_os("cannot write %s", output->path);
+	err = tl_error_first(err, check_printed());
 	__fpurge(stdout);
 	clearerr(stdout);
 	if (saved >= 0) {

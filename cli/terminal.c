@@ -54,6 +54,21 @@ void add_printable(struct tl_text *text, const char *bytes, size_t size)
 	tl_text_add_n(text, plain, (size_t)(end - plain));
 }
 
+static bool lost_some_text;
+
+void finish_printed(struct tl_text *text)
+{
+	lost_some_text |= text->failed;
+	tl_text_free(text);
+}
+
+struct tl_error *check_printed(void)
+{
+	bool lost = lost_some_text;
+	lost_some_text = false;
+	return lost ? tl_error_nomem() : NULL;
+}
+
 static size_t next_width(const char **next, const char *end)
 {
 	uint32_t character = tl_utf8_next(next, end);
@@ -115,7 +130,7 @@ void print_wrapped(const struct terminal *terminal, FILE *stream, const char *te
 		}
 	}
 	fputc('\n', stream);
-	tl_text_free(&word);
+	finish_printed(&word);
 }
 
 void add_bar(const struct terminal *terminal, struct tl_text *text, double fraction, size_t width)

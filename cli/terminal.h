@@ -21,6 +21,11 @@ struct terminal terminal_of(FILE *stream);
 void terminal_style(const struct terminal *terminal, FILE *stream, const char *style);
 /* Adds `bytes` with control characters, direction overrides and invalid UTF-8 spelled out. */
 void add_printable(struct tl_text *text, const char *bytes, size_t size);
+/* Frees a text that was printed by a function that cannot fail. */
+void finish_printed(struct tl_text *text);
+/* Fails, once, if one of those lost some of its text for lack of memory. */
+struct tl_error *check_printed(void);
+
 /* In columns, of printable text. */
 size_t display_width(const char *text);
 /* Takes the middle out of printable text, until it fits. */

@@ -93,8 +93,8 @@ static struct tl_error *find_parts(struct capture *capture, const struct tl_file
 	struct tl_segment_header first = *first_header(index, 0);
 	if (!first.sequence && index->items[index->count - 1].header.flags & TL_SEGMENT_IS_LAST)
 		return NULL;
-	for (struct tl_file *other = upload->files.items;
-	     other < upload->files.items + upload->files.count; other++)
+	for (struct tl_file *other = upload->files.items; other < tl_vec_end(&upload->files);
+	     other++)
 		if (!other->claimed && !other->only_sibling)
 			TL_TRY(claim_if_part(capture, other, first.capture));
 	uint32_t *first_sequences = calloc(capture->files.count, sizeof *first_sequences);

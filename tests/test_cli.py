@@ -4,6 +4,7 @@ import io
 import os
 import re
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -85,6 +86,25 @@ def test_a_failed_write_of_the_answer_is_an_error():
     assert done.returncode == 1 and b"No space left" in done.stderr
 
 
+@pytest.mark.parametrize("page", [page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+                                  if "```console" in page.read_text()], ids=lambda page: page.name)
+def test_the_manuals_examples(page):
+    """Each command must succeed, and print the lines that are shown below it, in any column widths."""
+    shutil.copytree(TESTDATA / "demo", "upload")
+    shutil.copy(TESTDATA / "demo.c", ".")
+    shutil.copy(TESTDATA / "demo/perf.data", ".")
+    blocks = "".join(re.findall(r"```console\n(.*?)```", page.read_text(), re.S))
+    for command, shown in re.findall(r"^\$ tracelite (.*)\n((?:[^$].*\n|\n)*)", blocks, re.M):
+        printed = [line.split() for line in run(*shlex.split(command, comments=True)).stdout.splitlines()]
+        assert all(line.split() in printed for line in shown.splitlines() if line.strip() not in ("", "..."))
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")], ids=lambda page: page.name)
+def test_the_manuals_links(page):
+    links = re.findall(r"\]\(([^#):]+)[#)]", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
 def test_the_manuals_queries_give_rows():
     queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/store.md").read_text(), re.S)
     assert queries
@@ -95,6 +115,7 @@ def test_the_manuals_queries_give_rows():
 @pytest.mark.parametrize("folder, allowed", [
     ("base", ("base/",)), ("formats", ("base/", "formats/")),
     ("importers", ("base/", "formats/", "importers/")),
+    ("lib", ("base/", "formats/", "importers/", "analyzer/", "lib/")),
     ("analyzer", ("base/", "formats/model/", "formats/store/", "analyzer/"))])
 def test_no_layer_reaches_upward(folder, allowed):
     included = {name for source in (ROOT / folder).rglob("*.[ch]")

@@ -59,7 +59,7 @@ def test_no_memory(command):
         done = faulty(command, "memory", at, status=(0, 1))
         outputs = take_outputs()
         if done.returncode:
-            assert "memory" in done.stderr and (not outputs or "import" in command), at
+            assert "memory" in done.stderr, at
         assert outputs in ([], expected[1]) and (done.returncode or done.stdout == expected[0]), at
 
 

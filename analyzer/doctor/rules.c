@@ -132,8 +132,8 @@ struct tl_error *tl_rules_apply(const struct tl_rules *rules, const char *file, 
 	uint64_t candidates = rules->ungated;
 	for (const char *at = folded; subject.end - at >= 4; at++)
 		candidates |= rules->gates[gate_of(at)];
-	for (const struct tl_rule *rule = rules->list.items;
-	     rule < rules->list.items + rules->list.count; rule++) {
+	for (const struct tl_rule *rule = rules->list.items; rule < tl_vec_end(&rules->list);
+	     rule++) {
 		bool possible = candidates >> (rule - rules->list.items) % 64 & 1;
 		const char *end =
 			!possible || rule->kind == last ? NULL : find_pattern(subject, rule->match);

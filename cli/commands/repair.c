@@ -40,8 +40,8 @@ static struct tl_error *repair(const struct options *options, struct tl_upload *
 {
 	const struct tl_file *perf = NULL;
 	size_t perf_files = 0, captures = 0;
-	for (const struct tl_file *file = upload->files.items;
-	     file < upload->files.items + upload->files.count; file++) {
+	for (const struct tl_file *file = upload->files.items; file < tl_vec_end(&upload->files);
+	     file++) {
 		unsigned char bytes[TL_PROBE_SIZE];
 		size_t got;
 		tl_error_free(

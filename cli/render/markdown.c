@@ -31,7 +31,7 @@ static void print_lines(const char *text, const char *line_break)
 		fputs(line_break, stdout);
 	}
 	putchar('\n');
-	tl_text_free(&line);
+	finish_printed(&line);
 }
 
 static void begin_block(bool is_field)

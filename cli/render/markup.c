@@ -24,7 +24,7 @@ void print_escaped_n(const char *text, size_t size)
 		else if (character != 0xfffe && character != 0xffff) /* XML forbids these two */
 			fwrite_unlocked(start, 1, (size_t)(next - start), stdout);
 	}
-	tl_text_free(&printable);
+	finish_printed(&printable);
 }
 
 void print_escaped(const char *text)

@@ -12,7 +12,8 @@
 #include "cli/views/tree.h"
 
 enum {
-	DIFF_ROWS = 40
+	DIFF_ROWS = 40,
+	EVENT_ROWS = 300
 };
 
 /* Where a flame graph cannot be drawn, a call tree stands for it. */
@@ -23,6 +24,9 @@ static struct tl_error *print_events(struct page *page, const struct tl_stored_t
 	struct tl_table events, rates = { 0 };
 	struct tl_error *err = tl_list_events(trace, 1, false, &events);
 	err = err ? err : tl_rates(page->report->input->loaded.db, trace, &rates);
+	size_t all = tl_table_rows(&events);
+	if (page->renderer)
+		events.cells.count = TL_MIN(all, (size_t)EVENT_ROWS) * events.columns.count;
 	for (int i = 0; i < 2 && !err; i++) {
 		const struct tl_table *table = i ? &rates : &events;
 		if (!page->renderer)
@@ -30,6 +34,8 @@ static struct tl_error *print_events(struct page *page, const struct tl_stored_t
 		else if (table->cells.count)
 			err = page->renderer->table(table, false);
 	}
+	if (page->renderer)
+		print_rows_left(page->renderer, tl_table_rows(&events), all);
 	tl_table_free(&events);
 	tl_table_free(&rates);
 	return err;
@@ -39,8 +45,8 @@ static struct tl_error *json_recording(struct page *page)
 {
 	json_value(&page->json, "logs", tl_integer(page->report->input->inventory.logs));
 	json_open(&page->json, "traces", '[');
-	for (const struct tl_stored_trace *trace = page->traces; trace < page->traces + page->count;
-	     trace++) {
+	for (size_t i = 0; i < page->count; i++) {
+		const struct tl_stored_trace *trace = &page->traces[i];
 		json_open(&page->json, NULL, '{');
 		json_trace_summary(&page->json, trace);
 		TL_TRY(print_events(page, trace));

@@ -114,7 +114,7 @@ void json_activity(struct json *json, const struct tl_activity *activity)
 	for (size_t kind = 0; kind < TL_COUNT(series); kind++) {
 		json_open_flat(json, series[kind], '[');
 		for (const struct tl_bucket *bucket = activity->buckets.items;
-		     bucket < activity->buckets.items + activity->buckets.count; bucket++)
+		     bucket < tl_vec_end(&activity->buckets); bucket++)
 			json_value(json, NULL,
 				   tl_integer((const int64_t[]){ bucket->samples, bucket->lost,
 								 bucket->throttled }[kind]));

@@ -65,7 +65,7 @@ static struct tl_error *print_tree(const struct renderer *renderer,
 	tl_table_add_column(&table, "uncertainty", core->sampled ? "+/-" : NULL, TL_COLUMN_PERCENT);
 	tl_table_add_column(&table, "remark", "", TL_COLUMN_PLAIN);
 	for (const struct tl_topdown_node *node = core->nodes.items;
-	     node < core->nodes.items + core->nodes.count; node++) {
+	     node < tl_vec_end(&core->nodes); node++) {
 		bool available = !isnan(node->share.value),
 		     of_cycles = available && node->node.of_cycles;
 		int indent = renderer == &csv_renderer ? 0 : 2 * (node->level - 1);
@@ -144,7 +144,7 @@ struct tl_error *topdown_refusal(const struct tl_topdown *answer)
 		if (!answer->cores.items[i].refusal)
 			return NULL;
 	for (const struct tl_topdown_core *core = answer->cores.items;
-	     core < answer->cores.items + answer->cores.count; core++) {
+	     core < tl_vec_end(&answer->cores); core++) {
 		tl_text_separate(&message, "\n");
 		tl_text_format(&message, "no top-down shares%s%s: %s. This records them:\n  %s",
 			       core->core ? " for the " : "",

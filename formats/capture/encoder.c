@@ -84,7 +84,7 @@ static struct tl_error *encode_numbers(struct tl_encoder *encoder, const struct 
 	for (unsigned plane = 0; plane < planes; plane++) {
 		if (!tl_bytes_grow(&encoder->plain, count))
 			return tl_error_nomem();
-		unsigned char *restrict out = encoder->plain.items + encoder->plain.count;
+		unsigned char *restrict out = tl_vec_end(&encoder->plain);
 		for (size_t i = 0; i < count; i++)
 			out[i] = (unsigned char)(values[i] >> 8 * plane);
 		encoder->plain.count += count;

@@ -273,7 +273,7 @@ struct tl_error *tl_perf_framer_room(struct tl_perf_framer *framer, unsigned cha
 				     size_t *size)
 {
 	if (!framer->buffer)
-		framer->buffer = malloc(CAPACITY);
+		framer->buffer = framer->own_buffer = malloc(CAPACITY);
 	if (!framer->buffer)
 		return tl_error_nomem();
 	if (framer->next) {
@@ -294,8 +294,21 @@ struct tl_error *tl_perf_framer_feed(struct tl_perf_framer *framer, size_t size,
 	return last && framer->payload_left ? report(framer, TL_PERF_CUT, framer->offset, 0) : NULL;
 }
 
+struct tl_error *tl_perf_framer_borrow(struct tl_perf_framer *framer, unsigned char *bytes,
+				       size_t size, bool last)
+{
+	_Static_assert((int)LOOKAHEAD <= (int)TL_PERF_FRAMER_HEADROOM, "what is left must fit");
+	size_t left = framer->end - framer->next;
+	if (left)
+		memcpy(bytes - left, framer->buffer + framer->next, left);
+	framer->buffer = bytes - left;
+	framer->next = 0;
+	framer->end = left;
+	return tl_perf_framer_feed(framer, size, last);
+}
+
 void tl_perf_framer_free(struct tl_perf_framer *framer)
 {
-	free(framer->buffer);
-	framer->buffer = NULL;
+	free(framer->own_buffer);
+	framer->buffer = framer->own_buffer = NULL;
 }

@@ -15,6 +15,11 @@ enum tl_perf_damage_kind {
 	TL_PERF_MESSAGES,    /* perf's own, mixed into a pipe: no damage */
 };
 
+/* The most that a framer keeps from one call to the next: four of the largest records. */
+enum {
+	TL_PERF_FRAMER_HEADROOM = 4 << 16
+};
+
 struct tl_perf_damage {
 	enum tl_perf_damage_kind kind;
 	uint64_t offset, size;
@@ -35,7 +40,7 @@ struct tl_perf_framer {
 	uint64_t offset; /* of the next unread byte */
 	uint64_t limit;	 /* where the stream ends at the latest */
 
-	unsigned char *buffer;
+	unsigned char *buffer, *own_buffer;
 	size_t next, end;
 	bool ended;
 	uint64_t payload_left;
@@ -49,4 +54,10 @@ struct tl_error *tl_perf_framer_room(struct tl_perf_framer *framer, unsigned cha
 				     size_t *size);
 /* Takes `size` bytes from the room, and visits all records that can be judged by now. */
 struct tl_error *tl_perf_framer_feed(struct tl_perf_framer *framer, size_t size, bool last);
+/*
+ * In place of both: takes bytes where they lie, which must have TL_PERF_FRAMER_HEADROOM free before
+ * them, and stay until the next call has returned.
+ */
+struct tl_error *tl_perf_framer_borrow(struct tl_perf_framer *framer, unsigned char *bytes,
+				       size_t size, bool last);
 void tl_perf_framer_free(struct tl_perf_framer *framer);

@@ -3,11 +3,14 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/readahead.h"
+
 /* More garbage than this from the decompressor means that it will not recover. */
 #define MAX_DECOMPRESSED_GARBAGE ((uint64_t)64 << 20)
 
 struct reader {
 	const struct tl_perf_stream *stream;
+	struct tl_readahead *blocks;
 	struct tl_perf_framer outer, inner;
 	/* All compressed records continue one zstd stream, which cannot be entered midway. */
 	ZSTD_DStream *zstd;
@@ -129,19 +132,16 @@ static struct tl_error *outer_damage(void *context, const struct tl_perf_damage 
 static struct tl_error *read_all(struct reader *reader)
 {
 	const struct tl_perf_stream *stream = reader->stream;
-	uint64_t at = stream->start, end = reader->outer.limit;
-	for (bool last = false; !last;) {
-		unsigned char *room;
-		size_t size, got;
+	uint64_t at = stream->start;
+	TL_TRY(tl_readahead_create(stream->source, at, reader->outer.limit, TL_PERF_FRAMER_HEADROOM,
+				   &reader->blocks));
+	for (struct tl_block block = { 0 }; !block.is_last; at += block.size) {
 		TL_TRY(tl_progress_step(stream->progress, stream->activity,
 					stream->work_before + at - stream->start,
 					stream->work_total));
-		TL_TRY(tl_perf_framer_room(&reader->outer, &room, &size));
-		TL_TRY(tl_source_read(stream->source, at, room,
-				      (size_t)TL_MIN((uint64_t)size, end - at), &got));
-		at += got;
-		last = got < size;
-		TL_TRY(tl_perf_framer_feed(&reader->outer, got, last));
+		TL_TRY(tl_readahead_next(reader->blocks, &block));
+		TL_TRY(tl_perf_framer_borrow(&reader->outer, block.bytes, block.size,
+					     block.is_last));
 	}
 	if (at < stream->end)
 		TL_TRY(pass_on(reader,
@@ -171,6 +171,7 @@ struct tl_error *tl_perf_stream_read(const struct tl_perf_stream *stream)
 	};
 	struct tl_error *err = read_all(&reader);
 	ZSTD_freeDStream(reader.zstd);
+	tl_readahead_destroy(reader.blocks);
 	tl_perf_framer_free(&reader.outer);
 	tl_perf_framer_free(&reader.inner);
 	return err;

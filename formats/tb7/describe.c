@@ -56,7 +56,7 @@ static struct tl_error *show_file(const struct tl_tb7_file *file, struct tl_reco
 	tl_record_add(&shown, "command", tl_string(file->command));
 	TL_TRY(show(visitor, &shown));
 	for (const struct tl_tb7_event *event = file->events.items;
-	     event < file->events.items + file->events.count; event++) {
+	     event < tl_vec_end(&file->events); event++) {
 		shown = (struct tl_record){ "event", TL_NO_OFFSET };
 		tl_record_add_number(&shown, "event", event->id);
 		tl_record_add(&shown, "name", tl_string(event->name));

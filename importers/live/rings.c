@@ -84,8 +84,7 @@ struct tl_error *tl_rings_collect(struct tl_rings *rings)
 {
 	bool failed = false;
 	pthread_mutex_lock(&rings->lock);
-	for (struct tl_ring *ring = rings->list.items; ring < rings->list.items + rings->list.count;
-	     ring++) {
+	for (struct tl_ring *ring = rings->list.items; ring < tl_vec_end(&rings->list); ring++) {
 		for (bool emptied = false; !emptied; ring->drained.count = 0) {
 			emptied = drain(ring);
 			tl_bytes_add(&ring->records, ring->drained.items, ring->drained.count);

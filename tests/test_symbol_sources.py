@@ -178,9 +178,6 @@ def test_vmlinux_and_a_compressed_module():
     assert "schedule" not in counts(kernel_trace(build_id=b"other"), "function", "--vmlinux", image)
 
 
-
-
-
 @pytest.mark.parametrize("name, content, expected", [
     ("perf-10.map", "5000 10 App::run (hot)\n", "App::run (hot)"),
     ("perf-10.map", "0x5000 0x10 App::run (hot)\r\nnoise\n", "App::run (hot)"),

@@ -13,14 +13,14 @@ SHOP = """\
 #define KEPT __attribute__((noipa))
 static inline __attribute__((always_inline)) int tax(int x)
 {
-	return x * 7 ^ x >> 3;
+    return x * 7 ^ x >> 3;
 }
 KEPT static int price(int n)
 {
-	int sum = 0;
-	for (int i = 0; i < n; i++)
-		sum += tax(sum + i);
-	return sum + puts("priced");
+    int sum = 0;
+    for (int i = 0; i < n; i++)
+        sum += tax(sum + i);
+    return sum + puts("priced");
 }
 KEPT int order(int n) { return n > 9 ? order(n - 1) * order(n / 2) : price(n) + 1; }
 KEPT int refund(int n) { return price(-n) + 2; }
@@ -90,17 +90,17 @@ static ucontext_t context;
 static char stack[32768];
 KEPT int snapshot(void)
 {
-	getcontext(&context);
-	greg_t *r = context.uc_mcontext.gregs;
-	size_t size = ((char *)environ - (char *)r[REG_RSP]) & ~7;
-	memcpy(stack, (char *)r[REG_RSP], size);
-	greg_t registers[] = { r[REG_RBX], r[REG_RBP], r[REG_RSP], r[REG_RIP] };
-	FILE *out = fopen("snapshot", "w"), *maps = fopen("/proc/self/maps", "r");
-	fwrite(registers, sizeof registers, 1, out);
-	fwrite(stack, size, 1, out);
-	for (int c; (c = getc(maps)) != EOF;)
-		putchar(c);
-	return fclose(out);
+    getcontext(&context);
+    greg_t *r = context.uc_mcontext.gregs;
+    size_t size = ((char *)environ - (char *)r[REG_RSP]) & ~7;
+    memcpy(stack, (char *)r[REG_RSP], size);
+    greg_t registers[] = { r[REG_RBX], r[REG_RBP], r[REG_RSP], r[REG_RIP] };
+    FILE *out = fopen("snapshot", "w"), *maps = fopen("/proc/self/maps", "r");
+    fwrite(registers, sizeof registers, 1, out);
+    fwrite(stack, size, 1, out);
+    for (int c; (c = getc(maps)) != EOF;)
+        putchar(c);
+    return fclose(out);
 }
 KEPT int grows(int n) { volatile char *room = alloca(n * 100); *room = 1; return snapshot() + *room; }
 KEPT void handler(int number) { volatile int result = grows(number); (void)result; }

@@ -13,5 +13,5 @@ struct tl_digest tl_digest_of(const void *bytes, size_t size)
 
 uint64_t tl_checksum(const void *bytes, size_t size)
 {
-	return XXH64(bytes, size, 0);
+	return bytes ? XXH64(bytes, size, 0) : XXH64("", 0, 0);
 }

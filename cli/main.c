@@ -38,16 +38,19 @@ static void print_help(const struct command *command)
 	printf("\nExamples:\n%s", command->examples);
 }
 
-static struct tl_error *find_command(const char *name, const struct command **command)
+static const struct command *find_command(const char *name)
+{
+	size_t i = 0;
+	while (commands[i] && strcmp(name, commands[i]->name) != 0)
+		i++;
+	return commands[i];
+}
+
+static struct tl_error *unknown_command(const char *name)
 {
 	struct suggestion suggestion = { .typed = name };
-	for (size_t i = 0; commands[i]; i++) {
-		*command = commands[i];
-		if (strcmp(name, commands[i]->name) == 0)
-			return NULL;
+	for (size_t i = 0; commands[i]; i++)
 		suggest(&suggestion, commands[i]->name);
-	}
-	*command = NULL;
 	if (suggestion.best)
 		return tl_error_new(TL_E_USAGE, "unknown command \"%s\"; did you mean %s?", name,
 				    suggestion.best);
@@ -88,7 +91,9 @@ static struct tl_error *dispatch(char **words, const struct command **command)
 		print_overview(stdout);
 		return NULL;
 	}
-	TL_TRY(find_command(words[wants_help], command));
+	*command = find_command(words[wants_help]);
+	if (!*command)
+		return unknown_command(words[wants_help]);
 	if (wants_help) {
 		print_help(*command);
 		return NULL;

@@ -48,7 +48,7 @@ static struct tl_error *print_input(struct job *job, size_t position, struct jso
 		json_close(json, '}');
 	} else if (!err && options->renderer == &csv_renderer) {
 		err = csv_renderer.table(&row, position > 0);
-	} else if (failure && job->failed <= FAILURES_SHOWN) {
+	} else if (!json && failure && job->failed <= FAILURES_SHOWN) {
 		say(options->renderer->paragraph, "Failed: %s: %s", name, failure);
 	}
 	tl_table_free(&row);

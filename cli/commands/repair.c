@@ -51,7 +51,7 @@ static struct tl_error *repair(const struct options *options, struct tl_upload *
 		perf_files += tl_perf_probe(head);
 		captures += !tl_perf_probe(head) && tl_capture_probe(head);
 	}
-	if (perf_files == 1 && !captures)
+	if (perf && perf_files == 1 && !captures)
 		return repair_perf(options, upload, perf);
 	if (captures && !perf_files)
 		return pack_upload(options, upload);

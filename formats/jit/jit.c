@@ -23,7 +23,7 @@ enum {
 
 struct load {
 	uint64_t key; /* the code's index */
-	uint32_t name;
+	const char *name;
 };
 
 struct reader {
@@ -60,7 +60,9 @@ static struct tl_error *read_record(struct reader *reader, struct tl_cursor reco
 		struct load *load = tl_map_intern(&reader->loads, &index, NULL);
 		if (!load)
 			return tl_error_nomem();
-		TL_TRY(tl_names_intern(&reader->names, name, &load->name));
+		const char *kept = name;
+		TL_TRY(tl_names_keep(&reader->names, &kept));
+		load->name = kept;
 		return reader->visit(reader->context, tl_peek_u64(record, 32),
 				     tl_peek_u64(record, 40), name);
 	}
@@ -68,8 +70,7 @@ static struct tl_error *read_record(struct reader *reader, struct tl_cursor reco
 	const struct load *moved =
 		type == CODE_MOVE && record.left >= 64 ? tl_map_find(&reader->loads, &index) : NULL;
 	return moved ? reader->visit(reader->context, tl_peek_u64(record, 40),
-				     tl_peek_u64(record, 48),
-				     tl_names_text(&reader->names, moved->name))
+				     tl_peek_u64(record, 48), moved->name)
 		     : NULL;
 }
 

@@ -126,8 +126,8 @@ struct tl_error *tl_elf_read_symbols(struct tl_binary *binary)
 	const struct tl_files *files = binary->files;
 	const struct tl_elf *layout = tl_files_layout(files);
 	bool from_debug =
-		files->debug && files->debug->symbols && !(files->code && files->code->symbols);
-	binary->symbol_file = from_debug || !files->code ? files->debug_name : files->code_name;
+		!files->code || (!files->code->symbols && files->debug && files->debug->symbols);
+	binary->symbol_file = from_debug ? files->debug_name : files->code_name;
 	TL_TRY(tl_symtab_create(&binary->symtab));
 	uint64_t bias = 0;
 	if (binary->kind == TL_BINARY_CODE_ONLY && !find_code_offset(layout, binary->size, &bias))

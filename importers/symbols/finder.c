@@ -126,8 +126,11 @@ static struct tl_error *open_local(struct search *search, const char *path,
 	tl_source_close(&source);
 	if (wanted)
 		insist_on_build(search, wanted, candidate);
-	candidate->name = candidate->elf ? path : NULL;
-	return err ? err : tl_names_keep(&search->locator->paths, &candidate->name);
+	uint32_t name = 0;
+	if (!err && candidate->elf)
+		err = tl_names_intern(&search->locator->paths, path, &name);
+	candidate->name = tl_names_text(&search->locator->paths, name);
+	return err;
 }
 
 static struct tl_error *open_by_build_id(struct search *search, const char *root,

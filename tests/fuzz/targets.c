@@ -51,7 +51,7 @@ static void open_upload(struct tl_upload *upload, const struct target *target,
 }
 
 /* What an importer wrote must fit together, whatever it was given. */
-static void ask_questions(sqlite3 *db)
+static void ask_questions(const struct target *target, sqlite3 *db)
 {
 	static struct tl_rules rules;
 	struct tl_inventory inventory;
@@ -70,7 +70,7 @@ static void ask_questions(sqlite3 *db)
 			{ { TL_KEY_FUNCTION, TL_KEY_LINE }, 2, .inlined = true }
 		};
 		struct tl_error *err = tl_tree_build(&tree, &question, trace->events.items->id);
-		if (err && err->code != TL_E_LIMIT && strcmp(getenv("FUZZ_TARGET"), "capture") != 0)
+		if (err && err->code != TL_E_LIMIT && strcmp(target->name, "capture") != 0)
 			abort();
 		tl_error_free(err);
 		tl_tree_free(&tree);
@@ -110,7 +110,7 @@ static void import(const struct target *target, struct tl_cursor input)
 	if (send_to(sink, target, input)) {
 		must(tl_store_writer_finish(sink, &store.size));
 		must(tl_store_open_source(&store, false, &db));
-		ask_questions(db);
+		ask_questions(target, db);
 		sqlite3_close(db);
 	}
 	tl_store_writer_destroy(sink);

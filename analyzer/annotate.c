@@ -42,7 +42,7 @@ struct target {
 struct function {
 	const struct tally *tally;
 	uint32_t position;
-	uint64_t offset;
+	uint64_t offset, size; /* of the code that was kept, which may not be all */
 	struct tl_annotation *annotation;
 	struct tl_instructions instructions;
 	TL_VEC(struct row) rows; /* and one past the last */
@@ -134,10 +134,11 @@ static void spread_samples(struct function *function)
 	struct row *rows = function->rows.items;
 	for (const struct spot *spot = tally->spots.items; spot < tl_vec_end(&tally->spots);
 	     spot++) {
-		size_t row = spot->key[0] == function->position
-				     ? row_at(function, function->instructions.items->address +
-								spot->key[1] - function->offset)
-				     : SIZE_MAX;
+		uint64_t within = spot->key[1] - function->offset;
+		size_t row =
+			spot->key[0] == function->position && within < function->size
+				? row_at(function, function->instructions.items->address + within)
+				: SIZE_MAX;
 		if (row != SIZE_MAX)
 			add(&rows[row].sum, spot->sum);
 	}
@@ -219,6 +220,7 @@ static struct tl_error *fill_table(struct function *function, const struct tl_qu
 				      .size = code.size };
 	if (code.type != TL_BLOB || !code.size || code.size > TL_MAX_LISTING)
 		return tl_inconsistent_store();
+	function->size = code.size;
 	TL_TRY(tl_disassemble(&listing, &table->strings, &function->instructions));
 	TL_TRY(tl_vec_resize(&function->rows, function->instructions.count + 1));
 	struct tl_query marks =

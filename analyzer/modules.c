@@ -158,3 +158,13 @@ struct tl_error *tl_list_modules(const struct tl_question *question, struct tl_m
 	tl_scan_free(&tally.scan);
 	return tl_error_first(err, tl_table_check(&list->table));
 }
+
+struct tl_error *tl_kernel_is_mismatched(const struct tl_question *question, bool *mismatched)
+{
+	struct tl_query query = tl_query_with(
+		question->db,
+		"SELECT 1 FROM module WHERE trace_id = ? AND kind = ? AND symbols = 'mismatch'",
+		question->trace->id, TL_BINARY_KERNEL);
+	*mismatched = tl_query_next(&query);
+	return tl_query_finish(&query);
+}

@@ -13,3 +13,5 @@ struct tl_module_list {
 
 /* Over all events. The table is to be freed on failure too. */
 struct tl_error *tl_list_modules(const struct tl_question *question, struct tl_module_list *list);
+/* Whether the kernel has no names because the image at hand is of another build. */
+struct tl_error *tl_kernel_is_mismatched(const struct tl_question *question, bool *mismatched);

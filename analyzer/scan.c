@@ -116,7 +116,6 @@ static bool passes(const struct tl_scan *scan, const struct tl_weight *weight)
 {
 	const struct tl_filter *filter = scan->filter;
 	return (!weight->thread || weight->thread->passes) &&
-
 	       scan->catalog.modules.items[scan->stacks.locations.items[weight->location].module]
 		       .passes &&
 	       tl_filter_allows_sample(filter, weight->mode, weight->cpu, weight->time);

@@ -2,6 +2,7 @@
 
 #include "analyzer/choose.h"
 #include "analyzer/doctor/checks.h"
+#include "analyzer/modules.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/values.h"
@@ -45,7 +46,6 @@ struct tl_error *use_inputs(const struct options *options, struct tl_paths paths
 		tl_load(paths, detail | tl_filter_detail(&options->filter), load, &input.loaded);
 	progress_bar_clear();
 	if (!err) {
-
 		err = tl_inventory_read(input.loaded.db, &input.inventory);
 		err = tl_error_wrap(err ? err : answer(options, &input, context), "%s", input.name);
 	}
@@ -109,6 +109,14 @@ struct tl_error *pose_question(const struct options *options, const struct input
 			"its samples have no times, so --time cannot select among them");
 	if (question->trace->samples)
 		warn_of_damage(&input->inventory, question->trace);
+	bool mismatched = false;
+	if (options->vmlinux)
+		TL_TRY(tl_kernel_is_mismatched(question, &mismatched));
+	if (mismatched)
+		print_warning(
+			"%s is not the recorded kernel, and was not used; `tracelite symbols` "
+			"gives the build id to ask for",
+			options->vmlinux);
 	return warn_of_doubts(options, question->trace);
 }
 

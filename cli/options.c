@@ -80,7 +80,6 @@ void options_print_help(unsigned sets)
 {
 	struct terminal terminal = terminal_of(stdout);
 	for (const struct option *option = NULL; (option = next_option(sets, option));) {
-
 		int width = printf("  %s%s%s %s", option->letter ? option->letter : "",
 				   option->letter ? ", " : "", option->name,
 				   option->argument ? option->argument : "");

@@ -76,7 +76,6 @@ static struct tl_error *keep_if_log(struct tl_import *import, const struct tl_fi
 static struct tl_error *import_files(struct tl_import *import, struct outcome *outcome)
 {
 	struct tl_upload *upload = import->upload;
-
 	for (const struct tl_importer *importer = importers;
 	     importer < importers + TL_COUNT(importers); importer++)
 		for (size_t i = 0; i < upload->files.count; i++)

@@ -2,6 +2,7 @@
 import gzip
 import io
 import random
+import re
 import resource
 import sqlite3
 import struct
@@ -12,9 +13,9 @@ from pathlib import Path
 import pytest
 import xxhash
 
-from support import capturefile, tb7writer
+from support import capturefile, programs, tb7writer
 from support import perfwriter as pw
-from support.command import SANITIZED, ask, run, save
+from support.command import SANITIZED, ask, counts, patched, run, save, sql
 
 MILLION = 1_000_000
 
@@ -111,6 +112,119 @@ def test_too_many_events_in_a_driver_dump():
     dump = tb7writer.simple(1, *[tb7writer.simple(0).events[0]] * 4097)
     done = run("info", save(dump.file(), "a.tb7"), status=(0, 1), **capped())
     assert done.stderr and len(done.stdout.splitlines()) < 4200
+
+
+@pytest.mark.skipif(SANITIZED, reason="it takes long, and is a plain comparison")
+def test_too_many_inputs_for_a_batch():
+    done = run("batch", "--from", "-", "-o", "out", "--shard", "0/100000", stdin=b"/a\n" * 10_000_001,
+               status=1, **capped())
+    assert "10000000 names" in done.stderr
+
+
+@pytest.mark.skipif(SANITIZED, reason="it takes gigabytes there")
+def test_too_many_nodes_in_a_call_tree():
+    """Inverted, each leaf turns the same callers into a path of its own."""
+    trace = programs.mapped()
+    for leaf in range(2200):
+        trace.sample(programs.BASE + leaf, callers=[programs.BASE + 0x9001, programs.BASE + 0x9002] * 3900)
+    done = run("calltree", save(trace.file()), "--callers", status=1, **capped(2048))
+    assert "more than 16777216 nodes" in done.stderr
+
+
+def test_damaged_places_past_the_list_are_added_up():
+    trace = pw.simple(1500 * 8)
+    content = bytearray(trace.file())
+    for start, _ in trace.sample_extents()[::8]:
+        content[start + 6:start + 8] = bytes(2)
+    done = run("verify", save(bytes(content)), status=3, **capped())
+    assert "500 further damaged places" in done.stdout
+    assert sum(counts("perf.data", "module").values()) == 1500 * 8
+
+
+def test_losses_past_the_list_are_added_up():
+    trace = pw.simple(1)
+    for i in range(10_500):
+        trace.side_band(2, struct.pack("<QQ", 100, 3), i)
+    assert ask("info", save(trace.file()), **capped())["traces"][0]["lost"] == 31_500
+    assert sql("perf.data", "SELECT count(*), sum(count) FROM evidence WHERE kind = 'lost'") == [
+        (10_001, 31_500)]
+
+
+@pytest.mark.parametrize("between, cut", [(1900, 0), (4400, 1)])
+def test_a_deferred_part_far_from_its_sample(between, cut):
+    trace = pw.simple(0)
+    trace.sample(0x400000, chain=[pw.DEFERRED, 1])
+    for cookie in *range(2, between), 1:
+        trace.deferred_chain(cookie, [0x400000] * (1000 if cookie > 1 else 2))
+    tree = ask("calltree", save(trace.file()), **capped())
+    assert (tree["cut_stacks"]["depth"], len(tree["roots"])) == (cut, 1)
+
+
+def test_frames_past_the_unwinders_limit():
+    source = 'asm(".globl _start; .type _start, @function; _start: .cfi_startproc; nop; nop; .cfi_endproc;"'
+    program = programs.compile_c("app", source + '".size _start, 2");', ("-nostdlib", "-static"))
+    start = programs.place(program, "_start")
+    event = pw.Event(fields=pw.USUAL | pw.REGS_USER | pw.STACK_USER, user_registers=0b111000010)
+    trace = programs.mapped(program, events=[event])
+    trace.sample(start, chain=[], registers=[0, 0, 0x9000, start], stack=struct.pack("Q", start + 1) * 8000)
+    folded = run("export", save(trace.file()), "--to", "folded", **capped()).stdout
+    assert folded.count("_start") == 4097
+    assert ask("calltree", "perf.data")["cut_stacks"]["depth"] == 1
+
+
+def test_inlined_functions_past_the_limit():
+    inline = "static inline __attribute__((always_inline)) int"
+    source = f"{inline} f80(int x) {{ return x ^ 77; }}\n" + "".join(
+        f"{inline} f{n}(int x) {{ return f{n + 1}(x); }}\n" for n in range(79, 0, -1))
+    program = programs.compile_c("app", source + "int main(int n, char **v) { return f1(n); }\n")
+    trace = programs.mapped(program)
+    trace.sample(programs.place(program, "main", "xor"))
+    folded = run("export", save(trace.file()), "--to", "folded", "--inline", **capped()).stdout
+    assert folded.split()[0].split(";")[1:] == ["main", *(f"f{n}" for n in range(1, 64))]
+
+
+def test_samples_past_the_kept_code_fall_on_no_instruction():
+    source = 'int main(void) { asm(".rept 110000; movabs $0x123456789, %rax; .endr"); return 0; }'
+    program = programs.compile_c("app", source)
+    start, trace = programs.place(program, "main"), pw.Trace()
+    trace.mmap(10, programs.BASE, 2 << 20, str(program), build_id=programs.BUILD_ID)
+    trace.sample(start)
+    trace.sample(start + 1_099_990)
+    (function,) = ask("annotate", save(trace.file()), "main", **capped())["functions"]
+    assert function["samples"] == 2
+    assert [row["percent"] for row in function["rows"] if row["samples"]] == [50]
+
+
+def shop_annotation():
+    (function,) = ask("annotate", "perf.data", "price", **capped())["functions"]
+    return {field for field in ("line", "source") if any(row[field] for row in function["rows"])}
+
+
+@pytest.mark.parametrize("size, expected", [(1 << 20, {"line", "source"}), (16 << 20, {"line"})])
+def test_a_source_file_past_the_limit(size, expected):
+    program = programs.compile_c("shop", programs.SHOP + (" " * 1023 + "\n") * (size >> 10))
+    save(programs.shop_trace(program).file())
+    assert shop_annotation() == expected
+
+
+def test_source_files_past_their_total():
+    padding = (" " * 1023 + "\n") * (13 << 10)
+    sources = [save(f"int f{n}(int x) {{ return x * {n + 3}; }}\n{padding}", f"f{n}.c") for n in range(4)]
+    program = programs.compile_c("app", "int main(void) { return 0; }", ("-g", *sources))
+    trace = programs.mapped(program)
+    for n in range(4):
+        trace.sample(programs.place(program, f"f{n}"))
+    run("import", save(trace.file()), "-o", "store.db", **capped())
+    assert sql("store.db", "SELECT count(DISTINCT text) FROM mark WHERE text LIKE 'int f%'") == [(3,)]
+
+
+def test_debug_information_that_claims_too_much():
+    program = programs.compile_c("shop", flags=("-O1", "-g", "-gz"))
+    save(programs.shop_trace(program).file())
+    assert "line" in shop_annotation()
+    offset = re.search(r"\.debug_info +\w+ +\w+ (\w+)", programs.tool("readelf", "-SW", program))[1]
+    program.write_bytes(patched(program.read_bytes(), int(offset, 16) + 8, struct.pack("<Q", 9 << 30)))
+    assert shop_annotation() == set()
 
 
 def with_records(trace, records):

@@ -175,7 +175,9 @@ def test_vmlinux_and_a_compressed_module():
     assert counts(trace, "function", "--vmlinux", image, "--symbols", "modules") == {
         "schedule": 1, "ext4_read": 1}
     assert "return x + 1" in run("annotate", trace, "schedule", "--vmlinux", image).stdout
-    assert "schedule" not in counts(kernel_trace(build_id=b"other"), "function", "--vmlinux", image)
+    done = run("hotspots", kernel_trace(build_id=b"other"), "--vmlinux", image)
+    assert "schedule" not in done.stdout and "is not the recorded kernel" in done.stderr
+    assert "build-id-mismatch" in run("doctor", trace, "--vmlinux", image).stdout
 
 
 @pytest.mark.parametrize("name, content, expected", [

@@ -140,3 +140,40 @@ def test_a_chain_at_the_kernels_limit_is_marked():
     trace.sample(0x400000, callers=[0x400101] * 126)
     trace.sample(0x400000, callers=[0x400101] * 125)
     assert cuts(save(trace.file())) == {"depth": 1}
+
+
+def samples_as_text(source):
+    return set(run("export", source, "--to", "perf-script").stdout.strip().split("\n\n"))
+
+
+def deferring(trace, cookie, time=0):
+    trace.sample(pw.KERNEL_BASE + 4, time, mode=pw.KERNEL,
+                 chain=[pw.IN_KERNEL, pw.KERNEL_BASE + 4, pw.KERNEL_BASE + 9, pw.DEFERRED, cookie])
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_deferred_user_parts_in_any_order(order):
+    joined, deferred = pw.simple(0, order=order), pw.simple(0, order=order)
+    parts = {cookie: [0x400000 + cookie, 0x700001 + cookie] for cookie in range(1, 40)}
+    for trace in joined, deferred:
+        trace.kernel()
+    first = len(deferred.records)
+    for cookie, user in parts.items():
+        deferred.deferred_chain(cookie, user)
+        deferring(deferred, cookie)
+        deferred.sample(user[0], chain=[pw.DEFERRED, cookie])
+        joined.sample(pw.KERNEL_BASE + 4, mode=pw.KERNEL,
+                      chain=[pw.IN_KERNEL, pw.KERNEL_BASE + 4, pw.KERNEL_BASE + 9, pw.IN_USER, *user])
+        joined.sample(user[0], callers=user[1:])
+    deferred.records[first:] = random.Random(3).sample(deferred.records[first:], 3 * len(parts))
+    expected = samples_as_text(save(joined.file(), "joined.data"))
+    assert samples_as_text(save(deferred.file())) == expected and len(expected) == 2 * len(parts)
+    assert cuts("perf.data") == {}
+    assert ask("verify", "perf.data")["samples"] == 2 * len(parts)
+
+
+def test_a_deferred_part_that_never_comes():
+    trace = pw.simple(0)
+    deferring(trace, 1)
+    trace.deferred_chain(2, [0x400000])
+    assert cuts(save(trace.file())) == {"depth": 1}

@@ -72,9 +72,12 @@ static struct tl_error *report_module(const struct tally *tally, uint32_t module
 	if (percent >= WORTH_A_NOTE && tl_query_next(&query)) {
 		const char *path = tl_query_text_or(&query, 0, ""),
 			   *build_id = tl_query_text(&query, 1);
-		bool own = !is_system_file(path),
-		     other_build = own && strcmp(tl_query_text_or(&query, 2, ""),
-						 tl_symbols_name(TL_SYMBOLS_MISMATCH)) == 0;
+		bool mismatch = strcmp(tl_query_text_or(&query, 2, ""),
+				       tl_symbols_name(TL_SYMBOLS_MISMATCH)) == 0;
+		/* Libraries of another build are on every machine, but a vmlinux was given. */
+		bool own = !is_system_file(path) ||
+			   (mismatch && strcmp(path, TL_KERNEL_MODULE) == 0),
+		     other_build = own && mismatch;
 		char summary[96];
 		snprintf(summary, sizeof summary, "%.0f%% of the samples have no function name.",
 			 100 - percent_of(tally, tally->named));
@@ -122,7 +125,6 @@ static struct tl_error *report(struct tally *tally, const struct tl_stored_trace
 struct tl_error *tl_check_samples(sqlite3 *db, const struct tl_stored_trace *trace,
 				  struct tl_findings *findings, double *named)
 {
-
 	struct tally tally = { .scan = { .db = db,
 					 .trace = trace->id,
 					 .filter = &tl_no_filter,

@@ -11,6 +11,13 @@ const char *tl_core_name(enum tl_core core)
 	return core == TL_CORE_P ? "p-core" : core == TL_CORE_E ? "e-core" : NULL;
 }
 
+enum tl_core tl_core_of_pmu(const char *pmu)
+{
+	return strcmp(pmu, "cpu_core") == 0 || strcmp(pmu, "p_core") == 0   ? TL_CORE_P
+	       : strcmp(pmu, "cpu_atom") == 0 || strcmp(pmu, "e_core") == 0 ? TL_CORE_E
+									    : TL_CORE_ANY;
+}
+
 static void append(struct tl_event_name *name, const char *separator, const char *part)
 {
 	size_t length = strlen(name->text);
@@ -63,13 +70,8 @@ struct tl_event_name tl_event_name_of(const char *spelling)
 					      ? '/'
 					      : tolower((unsigned char)spelling[length]));
 	copy[length] = '\0';
-	if (strchr(copy, '/')) {
-		const char *pmu = tl_next_field(&rest, '/');
-		name.core = strcmp(pmu, "cpu_core") == 0 || strcmp(pmu, "p_core") == 0 ? TL_CORE_P
-			    : strcmp(pmu, "cpu_atom") == 0 || strcmp(pmu, "e_core") == 0
-				    ? TL_CORE_E
-				    : TL_CORE_ANY;
-	}
+	if (strchr(copy, '/'))
+		name.core = tl_core_of_pmu(tl_next_field(&rest, '/'));
 	char *given = strstr(rest, "name="), *context;
 	if (given) {
 		given += strlen("name=") + (given[strlen("name=")] == '\'');

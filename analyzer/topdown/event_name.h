@@ -10,6 +10,7 @@ enum tl_core {
 
 /* NULL for TL_CORE_ANY. */
 const char *tl_core_name(enum tl_core core);
+enum tl_core tl_core_of_pmu(const char *pmu);
 
 struct tl_event_name {
 	char text[160]; /* lower case, "_" for "-", and only the modifiers that change the count */

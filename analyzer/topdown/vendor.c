@@ -53,9 +53,7 @@ static struct tl_error *add_metric(struct tl_vendor_file *file, const json_t *en
 		.description = text_of(entry, "BriefDescription"),
 		.unit = text_of(entry, "UnitOfMeasure"),
 		.of_cycles = from_intel && strcmp(text_of(entry, "CountDomain"), "Slots") != 0,
-		.core = strcmp(pmu, "cpu_core") == 0   ? TL_CORE_P
-			: strcmp(pmu, "cpu_atom") == 0 ? TL_CORE_E
-						       : TL_CORE_ANY,
+		.core = tl_core_of_pmu(pmu),
 		.source = entry,
 	};
 	if (!metric.name || !(from_intel || *text_of(entry, "MetricExpr")))

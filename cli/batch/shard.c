@@ -1,5 +1,6 @@
 #include "cli/batch/shard.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -89,7 +90,9 @@ static struct tl_error *add_input(struct lister *lister, const char *name)
 /* Blanks and quotes around a name are not part of it, unless there is such a file. */
 static struct tl_error *add_line(void *context, char *line, uint64_t number)
 {
-	if (access(line, F_OK) != 0) {
+	bool is_bare = isgraph((unsigned char)*line) && !strchr("\"'#", *line) &&
+		       !isspace((unsigned char)line[strlen(line) - 1]);
+	if (!is_bare && access(line, F_OK) != 0) {
 		line = tl_next_field(&line, '\n');
 		size_t length = strlen(line);
 		if (length > 2 && strchr("\"'", *line) && line[length - 1] == *line)

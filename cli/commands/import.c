@@ -22,7 +22,6 @@ struct job {
 
 static struct tl_error *check_usage(const struct options *options)
 {
-
 	if (options->append && options->force)
 		return tl_error_new(
 			TL_E_USAGE,

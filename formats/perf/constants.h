@@ -18,7 +18,8 @@ enum tl_perf_record_type {
 	TL_PERF_SWITCH_CPU_WIDE = 15,
 	TL_PERF_KSYMBOL = 17,
 	TL_PERF_BPF_EVENT = 18,
-	TL_PERF_LAST_KERNEL_TYPE = 21,
+	TL_PERF_CALLCHAIN_DEFERRED = 22,
+	TL_PERF_LAST_KERNEL_TYPE = 22,
 
 	/* From here on the recorder, not the kernel, wrote the record. */
 	TL_PERF_ATTR = 64,

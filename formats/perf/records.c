@@ -70,6 +70,9 @@ enum tl_perf_verdict tl_perf_record_judge(const struct tl_perf_events *events,
 	if (type == TL_PERF_COMPRESSED2 &&
 	    (record->body.left < 8 || tl_peek_u64(record->body, 0) > record->body.left - 8))
 		return TL_PERF_BAD;
+	if (type == TL_PERF_CALLCHAIN_DEFERRED &&
+	    tl_perf_deferred_chain_decode(record).addresses.overrun)
+		return TL_PERF_BAD;
 	if (type == TL_PERF_AUXTRACE)
 		return record->body.left == 40 ? TL_PERF_SOUND : TL_PERF_BAD;
 	if (type == TL_PERF_TRACING_DATA)
@@ -154,6 +157,15 @@ struct tl_perf_ksymbol tl_perf_ksymbol_decode(const struct tl_perf_record *recor
 		.size = tl_peek_u32(record->body, 8),
 		.removed = tl_peek_u16(record->body, 14) & KSYMBOL_UNREGISTER,
 		.name = tl_peek_string(tl_cursor_at(record->body, 16)),
+	};
+}
+
+struct tl_perf_deferred_chain tl_perf_deferred_chain_decode(const struct tl_perf_record *record)
+{
+	struct tl_cursor body = record->body;
+	uint64_t cookie = tl_cursor_u64(&body), count = tl_cursor_u64(&body);
+	return (struct tl_perf_deferred_chain){
+		cookie, tl_cursor_take(&body, 8 * TL_MIN(count, (uint64_t)TL_PERF_MAX_RECORD))
 	};
 }
 

@@ -56,9 +56,15 @@ struct tl_perf_ksymbol {
 	const char *name;
 };
 
+struct tl_perf_deferred_chain {
+	uint64_t cookie;
+	struct tl_cursor addresses;
+};
+
 /* These take a record that was not judged bad. */
 struct tl_perf_mmap tl_perf_mmap_decode(const struct tl_perf_record *record);
 struct tl_perf_comm tl_perf_comm_decode(const struct tl_perf_record *record);
 struct tl_perf_task tl_perf_task_decode(const struct tl_perf_record *record);
 struct tl_perf_ksymbol tl_perf_ksymbol_decode(const struct tl_perf_record *record);
+struct tl_perf_deferred_chain tl_perf_deferred_chain_decode(const struct tl_perf_record *record);
 uint64_t tl_perf_lost_decode(const struct tl_perf_record *record);

@@ -48,7 +48,7 @@ struct tl_error *tl_recorder_open(struct tl_recorder *recorder, const struct tl_
 	tl_facts_free(&facts);
 	TL_TRY(err);
 	normalizer->big_endian_chains = TL_HOST_IS_BIG_ENDIAN;
-	normalizer->max_chain =
+	normalizer->placer.max_chain =
 		(size_t)tl_host_number("/proc/sys/kernel/perf_event_max_stack", 127);
 	if (!recorder->counters.lacks_kernel)
 		TL_TRY(tl_note_running_kernel(normalizer));

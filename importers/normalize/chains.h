@@ -8,6 +8,7 @@
 #define TL_MARKER_HYPERVISOR ((uint64_t)-32)
 #define TL_MARKER_KERNEL ((uint64_t)-128)
 #define TL_MARKER_USER ((uint64_t)-512)
+#define TL_MARKER_USER_DEFERRED ((uint64_t)-640)
 #define TL_MARKER_GUEST ((uint64_t)-2048)
 #define TL_MARKER_GUEST_KERNEL ((uint64_t)-2176)
 #define TL_MARKER_GUEST_USER ((uint64_t)-2560)

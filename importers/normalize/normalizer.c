@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 
 /* No counter is wider than 48 bits. */
 #define MAX_PERIOD ((uint64_t)1 << 48)
@@ -32,6 +31,7 @@ struct tl_error *tl_normalizer_create(struct tl_sink *sink, struct tl_locator *l
 		return tl_error_nomem();
 	normalizer->sink = sink;
 	tl_frames_init(&normalizer->frames, sink, &normalizer->modules, locator);
+	normalizer->placer = (struct tl_placer){ &normalizer->history.spaces, &normalizer->frames };
 	normalizer->unwinder = (struct tl_unwinder){ &normalizer->modules, locator };
 	return NULL;
 }
@@ -48,7 +48,8 @@ struct tl_error *tl_normalizer_event(struct tl_normalizer *normalizer, struct tl
 struct tl_error *tl_normalizer_start(struct tl_normalizer *normalizer)
 {
 	struct tl_binary unknown = { .kind = TL_BINARY_ANONYMOUS, .name = TL_UNKNOWN_MODULE };
-	TL_TRY(tl_modules_intern(&normalizer->modules, &unknown, &normalizer->unknown_module));
+	TL_TRY(tl_modules_intern(&normalizer->modules, &unknown,
+				 &normalizer->placer.unknown_module));
 	normalizer->cache = tl_pages_alloc(CACHE_SETS, CACHE_WAYS * sizeof *normalizer->cache);
 	if (!normalizer->cache)
 		return tl_error_nomem();
@@ -93,166 +94,6 @@ static struct tl_error *look_up_thread(struct tl_normalizer *normalizer,
 							1 };
 	return normalizer->sink->detail & TL_DETAIL_THREADS ? identify_thread(normalizer, thread)
 							    : NULL;
-}
-
-static uint32_t recorded_name(const struct tl_normalizer *normalizer, enum tl_mode mode,
-			      uint64_t address, uint32_t module)
-{
-	const struct tl_known_address *known = tl_map_find(&normalizer->known_addresses, &address);
-	if (!known || mode == TL_MODE_KERNEL)
-		return known ? known->function : 0;
-	/* Another process may have something else at this address. */
-	const char *expected = tl_names_text(&normalizer->frames.recorded_names, known->module);
-	return mode == TL_MODE_USER && expected &&
-			       strcasecmp(expected,
-					  tl_modules_binary(&normalizer->modules, module)->name) ==
-				       0
-		       ? known->function
-		       : 0;
-}
-
-/* The mode picks the maps, even where skid gave the sample an address of the other side. */
-static struct tl_error *locate(struct tl_normalizer *normalizer,
-			       const struct tl_recent_thread *thread, enum tl_mode mode,
-			       uint64_t address, uint32_t *location)
-{
-	const struct tl_moment *moment = &thread->moment;
-	uint32_t version = mode == TL_MODE_USER		  ? moment->process
-			   : mode == TL_MODE_KERNEL	  ? moment->kernel
-			   : mode == TL_MODE_GUEST_KERNEL ? moment->guest_kernel
-							  : 0;
-	const struct tl_region *region =
-		tl_spaces_find(&normalizer->history.spaces, version, address);
-	struct tl_place place = { .module = region ? region->module : normalizer->unknown_module,
-				  .offset = address,
-				  .pid = TL_NO_PID };
-	if (region &&
-	    tl_modules_binary(&normalizer->modules, region->module)->kind != TL_BINARY_ANONYMOUS)
-		place.offset = address - region->first + region->offset;
-	else if (mode != TL_MODE_KERNEL)
-		place.pid = thread->pid;
-	place.name = recorded_name(normalizer, mode, address, place.module);
-	return tl_frames_location(&normalizer->frames, &place, location);
-}
-
-/* Zero-filled variables lie in anonymous memory straight after their binary's last mapping. */
-static const struct tl_region *backing_region(const struct tl_normalizer *normalizer,
-					      uint32_t version, const struct tl_region *region)
-{
-	const struct tl_binary *binary = tl_modules_binary(&normalizer->modules, region->module);
-	if (binary->kind == TL_BINARY_ANONYMOUS && !tl_starts_with(binary->name, "[stack"))
-		region = tl_spaces_find(&normalizer->history.spaces, version, region->first - 1);
-	return region && !region->shared &&
-			       tl_modules_binary(&normalizer->modules, region->module)->kind ==
-				       TL_BINARY_FILE
-		       ? region
-		       : NULL;
-}
-
-static struct tl_error *locate_data(struct tl_normalizer *normalizer,
-				    const struct tl_recent_thread *thread, enum tl_mode mode,
-				    struct tl_access *access)
-{
-	access->module = normalizer->unknown_module;
-	if (!(normalizer->sink->detail & TL_DETAIL_DATA)) {
-		access->address = 0;
-		return NULL;
-	}
-	/* Kernel code touches its process's memory too. */
-	uint32_t version = tl_mode_is_guest(mode)  ? 0
-			   : access->address >> 63 ? thread->moment.kernel
-						   : thread->moment.process;
-	const struct tl_region *region =
-		tl_spaces_find(&normalizer->history.spaces, version, access->address);
-	if (!region)
-		return NULL;
-	access->module = region->module;
-	access->offset = access->address - region->first + region->offset;
-	access->flags |= region->shared ? TL_ACCESS_SHARED : 0;
-	region = normalizer->sink->detail & TL_DETAIL_NAMES
-			 ? backing_region(normalizer, version, region)
-			 : NULL;
-	if (!region)
-		return NULL;
-	tl_modules_binary(&normalizer->modules, region->module)->holds_sampled_data = true;
-	struct tl_place place = { .module = region->module,
-				  .offset = access->address - region->first + region->offset,
-				  .pid = TL_NO_PID };
-	return tl_frames_location(&normalizer->frames, &place, &access->location);
-}
-
-/* False where the chain cannot be followed past this marker. */
-static bool enter_context(uint64_t marker, enum tl_mode sample_mode, enum tl_mode *mode)
-{
-	switch (marker) {
-	case TL_MARKER_HYPERVISOR:
-		*mode = TL_MODE_HYPERVISOR;
-		return true;
-	case TL_MARKER_KERNEL:
-	case TL_MARKER_USER:
-		*mode = marker == TL_MARKER_USER ? TL_MODE_USER : TL_MODE_KERNEL;
-		return !tl_mode_is_guest(
-			sample_mode); /* never resolve a guest in the host's maps */
-	case TL_MARKER_GUEST_KERNEL:
-	case TL_MARKER_GUEST_USER:
-		*mode = marker == TL_MARKER_GUEST_USER ? TL_MODE_GUEST_USER : TL_MODE_GUEST_KERNEL;
-		return true;
-	default:
-		return marker == TL_MARKER_GUEST;
-	}
-}
-
-/* Fills `callers`, innermost first. */
-static struct tl_error *locate_callers(struct tl_normalizer *normalizer,
-				       const struct tl_recent_thread *thread,
-				       const struct tl_raw_sample *raw, enum tl_cut *cut)
-{
-	struct tl_cursor chain =
-		tl_cursor_over(raw->chain, raw->chain_length * 8, TL_HOST_IS_BIG_ENDIAN);
-	size_t addresses = 0;
-	enum tl_mode mode = raw->mode;
-	bool first_of_chain = true, first_of_context = true;
-	TL_TRY(tl_vec_reserve(&normalizer->callers, raw->chain_length));
-	while (chain.left) {
-		uint64_t address = tl_cursor_u64(&chain);
-		if (address - TL_MARKER_CUT < TL_CUT_COUNT) {
-			*cut = (enum tl_cut)(address - TL_MARKER_CUT);
-			return NULL;
-		}
-		if (address >= TL_FIRST_MARKER) {
-			if (!enter_context(address, raw->mode, &mode))
-				break;
-			first_of_context = true;
-			continue;
-		}
-		/* The chain starts with the sampled frame itself, unless it leaves that context
-		 * out. */
-		bool is_leaf = first_of_chain && (mode == raw->mode || address == raw->ip);
-		/* A context starts where it was interrupted; the rest are addresses after a call.
-		 */
-		if (!is_leaf && address)
-			TL_TRY(locate(normalizer, thread, mode, address - !first_of_context,
-				      &normalizer->callers.items[normalizer->callers.count++]));
-		first_of_chain = first_of_context = false;
-		addresses++;
-	}
-	*cut = addresses && addresses == normalizer->max_chain ? TL_CUT_DEPTH : TL_CUT_NONE;
-	return NULL;
-}
-
-static struct tl_error *build_stack(struct tl_normalizer *normalizer,
-				    const struct tl_recent_thread *thread,
-				    const struct tl_raw_sample *raw, uint32_t *stack)
-{
-	normalizer->callers.count = 0;
-	enum tl_cut cut;
-	TL_TRY(locate_callers(normalizer, thread, raw, &cut));
-	*stack = tl_stack_root(cut);
-	for (size_t i = normalizer->callers.count; i-- > 0;)
-		TL_TRY(tl_frames_push(&normalizer->frames, normalizer->callers.items[i], stack));
-	uint32_t leaf;
-	TL_TRY(locate(normalizer, thread, raw->mode, raw->ip, &leaf));
-	return tl_frames_push(&normalizer->frames, leaf, stack);
 }
 
 static inline struct tl_error *find_thread(struct tl_normalizer *normalizer,
@@ -301,7 +142,7 @@ static struct tl_error *find_stack(struct tl_normalizer *normalizer,
 	};
 	const struct tl_recent_thread *thread;
 	TL_TRY(find_thread(normalizer, &raw, &thread));
-	TL_TRY(build_stack(normalizer, thread, &raw, &sample->stack));
+	TL_TRY(tl_placer_stack(&normalizer->placer, &thread->moment, &raw, &sample->stack));
 	memmove(set + 1, set, (CACHE_WAYS - 1) * sizeof *set);
 	set[0] = (struct tl_cached_stack){ digest.low, (uint32_t)digest.high, sample->stack };
 	return NULL;
@@ -448,7 +289,7 @@ struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 		struct tl_access *access = &normalizer->accesses[normalizer->batched];
 		*access = *raw->access;
 		sample->access = access;
-		TL_TRY(locate_data(normalizer, thread, raw->mode, access));
+		TL_TRY(tl_placer_data(&normalizer->placer, &thread->moment, raw->mode, access));
 	}
 	normalizer->batched++;
 	return normalizer->batched == TL_SAMPLE_BATCH ? send_batch(normalizer) : NULL;
@@ -546,9 +387,8 @@ void tl_normalizer_destroy(struct tl_normalizer *normalizer)
 	tl_modules_free(&normalizer->modules);
 	tl_frames_free(&normalizer->frames);
 	tl_vec_free(&normalizer->events);
-	tl_map_free(&normalizer->known_addresses);
+	tl_placer_free(&normalizer->placer);
 	tl_map_free(&normalizer->threads);
-	tl_vec_free(&normalizer->callers);
 	tl_vec_free(&normalizer->chains);
 	tl_unwinder_free(&normalizer->unwinder);
 	tl_bytes_free(&normalizer->dump_bytes);

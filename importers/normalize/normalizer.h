@@ -4,39 +4,19 @@
  */
 #pragma once
 
-#include "base/cursor.h"
 #include "importers/normalize/chains.h"
-#include "importers/normalize/frames.h"
-#include "importers/normalize/history.h"
+#include "importers/normalize/placer.h"
 
 enum {
 	TL_SAMPLE_BATCH = 64,
 	TL_RECENT_THREADS = 1024
 };
 
-struct tl_raw_sample {
-	uint64_t stamp; /* 0 if it has none */
-	uint64_t
-		position; /* in the history: the stamp, unless the recording is ordered otherwise */
-	uint64_t ip, period;
-	int32_t pid, tid, cpu;
-	uint32_t event;
-	enum tl_mode mode;
-	/* Return addresses and context markers as perf has them, innermost first: u64 each. */
-	const unsigned char *chain;
-	size_t chain_length;
-	const struct tl_access *access; /* of a memory sample */
-	bool has_dump, dump_is_full;	/* of the user stack */
-	/* With TL_DETAIL_CALLERS, either may give the user part of the chain. */
-	const struct tl_frame_state *user_state;
-	const struct tl_cursor *calls; /* branch records */
-};
-
 struct tl_recent_thread {
 	int32_t pid, tid;
 	uint32_t id;
-	uint64_t context; /* a hash of all that decides what its addresses mean; 0 in an unused slot
-			   */
+	/* A hash of all that decides what its addresses mean; 0 in an unused slot. */
+	uint64_t context;
 	struct tl_moment moment;
 };
 
@@ -52,12 +32,6 @@ struct tl_waiting_sample {
 	uint32_t chain_start, chain_length; /* in `chains` */
 };
 
-/* The recorder's own name for the function at an address. */
-struct tl_known_address {
-	uint64_t key;
-	uint32_t function, module; /* in `frames.recorded_names`; the module may be 0 */
-};
-
 struct tl_event_scale {
 	double scale; /* 0 if the periods stay as they are */
 	uint64_t sum; /* of the periods, to keep it from overflowing */
@@ -67,13 +41,11 @@ struct tl_normalizer {
 	struct tl_history history;
 	struct tl_modules modules;
 	struct tl_clock clock;
-	TL_MAP(struct tl_known_address) known_addresses;
+	struct tl_placer placer;
 	bool big_endian_chains;
-	size_t max_chain; /* the recorder's limit on addresses, or 0 */
 
 	struct tl_sink *sink;
 	struct tl_frames frames;
-	uint32_t unknown_module;
 	TL_VEC(struct tl_event_scale) events;
 	uint64_t absurd_periods;
 	/* Counted whatever the sink's detail, so that triage need not import more than leaves. */
@@ -83,7 +55,6 @@ struct tl_normalizer {
 	TL_MAP(struct tl_thread_entry) threads;
 	struct tl_recent_thread recent[TL_RECENT_THREADS];
 	struct tl_cached_stack *cache;
-	TL_VEC(uint32_t) callers;
 	struct tl_sample batch[TL_SAMPLE_BATCH];
 	struct tl_access accesses[TL_SAMPLE_BATCH];
 	struct tl_waiting_sample waiting[TL_SAMPLE_BATCH];

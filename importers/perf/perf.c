@@ -1,6 +1,7 @@
 #include "importers/perf/perf.h"
 
 #include "importers/perf/counts.h"
+#include "importers/perf/deferred.h"
 #include "importers/perf/parts.h"
 #include "importers/perf/raw_sample.h"
 #include "importers/perf/sideband.h"
@@ -20,6 +21,7 @@ struct recording {
 	struct tl_perf_parts parts;
 	struct tl_perf_tally tally;
 	struct tl_perf_counts counts;
+	struct tl_perf_deferred deferred;
 
 	uint64_t records; /* read in this pass: the order of a recording without time stamps */
 	uint64_t fallen_totals;
@@ -169,7 +171,7 @@ static struct tl_error *send_group(struct recording *recording, const struct tl_
 		raw->event = event_of(recording, member)->event.id;
 		raw->access = member == sample->attr ? access : NULL;
 		if (raw->period || !rose)
-			TL_TRY(tl_normalizer_sample(recording->raw->normalizer, raw));
+			TL_TRY(tl_perf_deferred_sample(&recording->deferred, raw));
 	}
 	return NULL;
 }
@@ -182,6 +184,9 @@ static struct tl_error *send_record(void *context, const struct tl_perf_record *
 	if (record->type == TL_PERF_STAT || record->type == TL_PERF_STAT_ROUND)
 		return tl_perf_counts_add(&recording->counts, recording->raw,
 					  &recording->parts.file.events, record);
+	if (record->type == TL_PERF_CALLCHAIN_DEFERRED)
+		return tl_perf_deferred_add_chain(&recording->deferred,
+						  tl_perf_deferred_chain_decode(record));
 	if (record->type != TL_PERF_SAMPLE)
 		return tl_perf_tally_record(
 			&recording->tally, recording->parts.current->name, record,
@@ -196,7 +201,7 @@ static struct tl_error *send_record(void *context, const struct tl_perf_record *
 	raw->event = event_of(recording, sample->attr)->event.id;
 	if (sample->totals.left && sample->attr->read_format & TL_PERF_READ_ID)
 		return send_group(recording, sample, raw);
-	return tl_normalizer_sample(recording->raw->normalizer, raw);
+	return tl_perf_deferred_sample(&recording->deferred, raw);
 }
 
 static struct tl_error *send_damage(void *context, const struct tl_perf_damage *damage)
@@ -222,8 +227,9 @@ static bool lacks_a_part(const struct recording *recording)
 static struct tl_error *send_samples(struct tl_raw *raw)
 {
 	struct recording *recording = raw->state;
+	recording->deferred.normalizer = raw->normalizer;
 	raw->normalizer->big_endian_chains = recording->parts.file.big_endian;
-	raw->normalizer->max_chain = recording->parts.file.events.attrs.items->max_stack;
+	raw->normalizer->placer.max_chain = recording->parts.file.events.attrs.items->max_stack;
 	if (raw->import->sink->detail & TL_DETAIL_CALLERS)
 		recording->machine = tl_perf_machine(
 			tl_perf_metadata_property(&recording->parts.file.metadata, "cpu.arch"),
@@ -234,6 +240,7 @@ static struct tl_error *send_samples(struct tl_raw *raw)
 	TL_TRY(tl_perf_parts_read(&recording->parts,
 				  (struct tl_perf_visitor){ send_record, send_damage, recording },
 				  TL_PERF_SECOND_PASS, raw->import->progress));
+	TL_TRY(tl_perf_deferred_finish(&recording->deferred));
 	TL_TRY(tl_perf_counts_add(&recording->counts, raw, &recording->parts.file.events, NULL));
 	TL_TRY(tl_perf_counts_mark_absent(&recording->counts, raw));
 	if (recording->parts.file.in_directory && recording->parts.files.count == 1 &&
@@ -265,6 +272,7 @@ static void free_state(void *state)
 	tl_perf_parts_free(&recording->parts);
 	tl_map_free(&recording->totals);
 	tl_perf_counts_free(&recording->counts);
+	tl_perf_deferred_free(&recording->deferred);
 	free(recording);
 }
 

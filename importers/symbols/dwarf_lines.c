@@ -71,7 +71,6 @@ struct tl_error *tl_line_index_create(Dwarf *dwarf, struct tl_line_index **resul
 	Dwarf_Die entry;
 	for (Dwarf_CU *unit = NULL;
 	     dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;) {
-
 		if (!entry.addr || dwarf_tag(&entry) == DW_TAG_partial_unit)
 			continue;
 		TL_TRY(tl_vec_push(&index->lists, (struct inner_list){ 0 }));

@@ -219,8 +219,6 @@ void tl_locator_free(struct tl_locator *locator)
 		tl_kallsyms_destroy(locator->copies.items[i].kallsyms);
 	tl_locator_forget_jit_names(locator);
 	tl_map_free(&locator->copies);
-
 	tl_shelf_free(&locator->shelf);
-
 	tl_names_free(&locator->paths);
 }

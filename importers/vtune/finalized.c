@@ -41,8 +41,8 @@ struct tl_error *tl_result_lend_names(struct tl_result *result)
 			tl_map_find(&dicer->callsites, &attributes->callsite);
 		if (!callsite || !callsite->function)
 			continue;
-		struct tl_known_address *known =
-			tl_map_intern(&result->normalizer->known_addresses, &attributes->ip, NULL);
+		struct tl_known_address *known = tl_map_intern(
+			&result->normalizer->placer.known_addresses, &attributes->ip, NULL);
 		if (!known)
 			return tl_error_nomem();
 		TL_TRY(copy_name(result, callsite->function, &known->function));
@@ -167,7 +167,7 @@ static struct tl_error *place_of(struct sender *sender, const struct tl_dicer_ca
 		uint32_t name;
 		TL_TRY(copy_name(result, callsite->function, &name));
 		*known = (struct tl_place){ .offset = callsite->offset,
-					    .module = result->normalizer->unknown_module,
+					    .module = result->normalizer->placer.unknown_module,
 					    .pid = TL_NO_PID,
 					    .name = name };
 		if (binary.name && strcmp(binary.name, "vmlinux") == 0)
@@ -186,9 +186,10 @@ static struct tl_error *fill_stack(struct sender *sender,
 	const struct tl_dicer *dicer = &sender->result->dicer;
 	const struct tl_dicer_callsite *callsite =
 		tl_map_find(&dicer->callsites, &attributes->callsite);
-	sender->stack[0] = (struct tl_place){ .offset = attributes->ip,
-					      .module = sender->result->normalizer->unknown_module,
-					      .pid = TL_NO_PID };
+	sender->stack[0] =
+		(struct tl_place){ .offset = attributes->ip,
+				   .module = sender->result->normalizer->placer.unknown_module,
+				   .pid = TL_NO_PID };
 	*depth = !callsite;
 	/* The step count also ends a cycle of parents. */
 	for (size_t steps = 0, in_loop = false; callsite && steps < MAX_DEPTH; steps++) {

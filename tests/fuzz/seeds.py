@@ -24,6 +24,8 @@ def perf_files():
         trace.fork(11, 10, 5)
         trace.build_id("/nowhere/app", b"id")
         trace.sample(pw.KERNEL_BASE, pid=11, mode=pw.KERNEL, address=0x700008, weight=9, source=0x68100142)
+        trace.sample(0x400000, chain=[pw.DEFERRED, 7])
+        trace.deferred_chain(7, [0x400000, 0x700001])
         yield from (trace.file(), trace.file(81), trace.pipe(), trace.pipe(83))
 
 

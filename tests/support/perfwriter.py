@@ -9,7 +9,7 @@ import zstandard
  DATA_PAGE_SIZE, CODE_PAGE_SIZE, WEIGHT_STRUCT) = (1 << bit for bit in range(25))
 USUAL = IP | TID | TIME | CPU | PERIOD | CALLCHAIN | IDENTIFIER
 KERNEL, USER, GUEST_KERNEL, GUEST_USER = 1, 2, 4, 5
-IN_KERNEL, IN_USER, IN_GUEST_KERNEL = (2**64 - n for n in (128, 512, 2176))
+IN_KERNEL, IN_USER, DEFERRED, IN_GUEST_KERNEL = (2**64 - n for n in (128, 512, 640, 2176))
 KERNEL_BASE = 0xFFFFFFFF90000000
 START = 10**12
 
@@ -88,6 +88,9 @@ class Trace:
     def fork(self, pid, parent, time, tid=None, made_up=False):
         self.side_band(7, self.pack("iiiiQ", pid, parent, tid or pid, parent, 0), time,
                        made_up << 13)
+
+    def deferred_chain(self, cookie, addresses):
+        self.side_band(22, self.pack(f"{2 + len(addresses)}Q", cookie, len(addresses), *addresses), 0, USER)
 
     def build_id(self, path, value):
         entry = self.record(0, self.pack("i20sB3x", -1, value, len(value)) + padded(path), 0x8002)

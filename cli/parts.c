@@ -22,7 +22,7 @@ static const char *path_of_part(struct parts *parts, size_t number)
 }
 
 /* What is left of the capture that was replaced would open as a second one. */
-static bool remove_old_part(struct parts *parts, size_t number)
+static void remove_old_part(struct parts *parts, size_t number)
 {
 	const char *path = path_of_part(parts, number);
 	unsigned char head[TL_SEGMENT_HEADER];
@@ -30,11 +30,12 @@ static bool remove_old_part(struct parts *parts, size_t number)
 	struct tl_source source;
 	size_t got = 0;
 	if (!path || !tl_source_try(path, &source))
-		return false;
+		return;
 	tl_error_free(tl_source_read(&source, 0, head, sizeof head, &got));
 	tl_source_close(&source);
-	return tl_segment_header_decode(tl_cursor_over(head, got, false), &header) &&
-	       (!number || header.flags & TL_SEGMENT_IS_SPLIT) && unlink(path) == 0;
+	if (tl_segment_header_decode(tl_cursor_over(head, got, false), &header) &&
+	    (!number || header.flags & TL_SEGMENT_IS_SPLIT))
+		unlink(path);
 }
 
 static struct tl_error *add_part(struct parts *parts)
@@ -75,9 +76,9 @@ struct tl_error *parts_publish(struct parts *parts)
 		return NULL;
 	if (parts->outputs.count > 1)
 		remove_old_part(parts, 0);
-	for (size_t number = parts->outputs.count + (parts->outputs.count > 1);
-	     remove_old_part(parts, number);)
-		number++;
+	for (size_t number = parts->outputs.count + (parts->outputs.count > 1); number <= MAX_PARTS;
+	     number++)
+		remove_old_part(parts, number);
 	return NULL;
 }
 

@@ -63,6 +63,7 @@ static struct tl_error *take_samples(struct tl_gatherer *gatherer, size_t first,
 	struct tl_capture_sample *to = tl_segment_row(&gatherer->segment, TL_CAPTURE_SAMPLE, 0);
 	for (size_t i = 0; i < count; i++) {
 		to[i] = from[i];
+		to[i].event = take(gatherer, TL_CAPTURE_EVENT, from[i].event);
 		to[i].thread = take(gatherer, TL_CAPTURE_THREAD, from[i].thread);
 		to[i].stack = take(gatherer, TL_CAPTURE_STACK, from[i].stack);
 		to[i].access = take(gatherer, TL_CAPTURE_ACCESS, from[i].access);

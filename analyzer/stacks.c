@@ -17,8 +17,8 @@ static struct tl_error *add_location(struct tl_stacks *stacks, const struct tl_q
 	return tl_vec_push(&stacks->locations, location);
 }
 
-/* Each location becomes its innermost function's, and leads to new ones for the functions around.
- */
+/* Each location becomes its innermost function's,
+ * and leads to new ones for the functions around. */
 static struct tl_error *split_inlined(struct tl_stacks *stacks, const struct tl_catalog *catalog)
 {
 	for (size_t i = 0; i < stacks->locations.count; i++) {

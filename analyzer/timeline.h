@@ -1,5 +1,5 @@
-/* When each thread, process or CPU was busy, what ran in each phase, and where samples are missing.
- */
+/* When each thread, process or CPU was busy, what ran in each phase,
+ * and where samples are missing. */
 #pragma once
 
 #include "analyzer/question.h"

@@ -39,8 +39,8 @@ struct tl_tree {
 
 /* The enum tl_detail that a store needs, given the question's keys. */
 unsigned tl_tree_detail(const struct tl_tree *tree, const struct tl_keys *keys);
-/* Frames go by the question's keys. `tree` must stay in place, and is to be freed on failure too.
- */
+/* Frames go by the question's keys. `tree` must stay in place,
+ * and is to be freed on failure too. */
 struct tl_error *tl_tree_build(struct tl_tree *tree, const struct tl_question *question,
 			       int64_t event);
 void tl_tree_free(struct tl_tree *tree);

@@ -30,8 +30,8 @@ struct tl_error *use_inputs(const struct options *options, struct tl_paths paths
 /* Opens the first operand with `detail` (enum tl_detail), and runs `answer` on it. */
 struct tl_error *with_input(const struct options *options, unsigned detail, input_user *answer,
 			    void *context);
-/* The same for any path, and with listings only for functions that match `function`, if not NULL.
- */
+/* The same for any path, and with listings only for functions that match `function`,
+ * if not NULL. */
 struct tl_error *with_input_at(const struct options *options, const char *path,
 			       const char *function, unsigned detail, input_user *answer,
 			       void *context);

@@ -9,9 +9,12 @@ static struct tl_error *send_trace(const struct tl_raw_format *format, struct tl
 			       tl_facts_find(facts, "os.release"));
 	TL_TRY(sink->begin_trace(sink, raw->trace_name, format->name));
 	TL_TRY(tl_facts_send(facts, sink));
-	for (size_t i = 0; i < raw->events.count; i++)
+	uint64_t samples = 0;
+	for (size_t i = 0; i < raw->events.count; i++) {
 		TL_TRY(tl_normalizer_event(raw->normalizer, &raw->events.items[i].event));
-	TL_TRY(tl_normalizer_start(raw->normalizer));
+		samples += raw->events.items[i].samples;
+	}
+	TL_TRY(tl_normalizer_start(raw->normalizer, samples));
 	TL_TRY(format->send_samples(raw));
 	return tl_normalizer_finish(raw->normalizer, raw->file->name, raw->lost);
 }

@@ -27,8 +27,8 @@ struct tl_raw {
 struct tl_raw_format {
 	const char *name;
 	bool (*probe)(struct tl_cursor head);
-	/* The first pass: fills the history, the clock and `events`. Only this may refuse the file.
-	 */
+	/* The first pass: fills the history, the clock and `events`.
+	 * Only this may refuse the file. */
 	struct tl_error *(*survey)(struct tl_raw *raw, struct tl_facts *facts);
 	/* The second pass, with the evidence of damage. */
 	struct tl_error *(*send_samples)(struct tl_raw *raw);

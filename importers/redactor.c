@@ -41,8 +41,8 @@ static bool starts_path(const char *text, const char *at)
 			       (isalpha((unsigned char)*at) && at[1] == ':' && at[2] == '\\'));
 }
 
-/* Cuts each absolute path in a text down to its file name. A directory may have blanks in its name.
- */
+/* Cuts each absolute path in a text down to its file name.
+ * A directory may have blanks in its name. */
 static const char *without_directories(struct tl_sink *sink, size_t slot, const char *text)
 {
 	struct tl_text *out = &((struct tl_redactor *)sink)->texts[slot];

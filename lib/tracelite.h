@@ -55,8 +55,8 @@ TRACELITE_API int tracelite_import(tracelite *handle, const char *input, const c
 /* 1 if an input is open and nothing in it was damaged, else 0. */
 TRACELITE_API int tracelite_is_complete(const tracelite *handle);
 
-/* Both return NULL at the end, and on failure. A result lasts until the same function's next call.
- */
+/* Both return NULL at the end, and on failure.
+ * A result lasts until the same function's next call. */
 
 /* In the order of the file, which is not quite that of time. */
 TRACELITE_API const struct tracelite_sample *tracelite_next_sample(tracelite *handle);

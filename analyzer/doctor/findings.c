@@ -109,8 +109,8 @@ static int by_catalog(const void *left, const void *right)
 	return order ? order : strcmp(a->kind->id, b->kind->id);
 }
 
-/* Moves a finding to position `*placed`, keeping the order of the rest, and its symptoms after it.
- */
+/* Moves a finding to position `*placed`, keeping the order of the rest,
+ * and its symptoms after it. */
 static void place(struct tl_findings *findings, size_t from, size_t *placed)
 {
 	struct tl_finding *list = findings->list.items, finding = list[from];

@@ -50,8 +50,8 @@ static struct tl_error *check_multiplexing(const struct tl_stored_trace *trace,
 	size_t count = 0;
 	for (size_t i = 0; i < trace->events.count; i++) {
 		const struct tl_stored_event *event = &trace->events.items[i];
-		/* On a hybrid CPU, an event also rests while the program runs on the other cores.
-		 */
+		/* On a hybrid CPU, an event also rests while the program runs
+		 * on the other cores. */
 		bool took_turns = event->scale > 1.01 && (trace->samples || event->is_counter) &&
 				  !(event->is_counter && tl_event_name_of(event->name).core);
 		count += took_turns;

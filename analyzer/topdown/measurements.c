@@ -186,8 +186,8 @@ struct tl_error *tl_measurements_enter(const struct tl_measurements *measurement
 		double deviation = !measurements->sampled ? 0
 				   : entry ? entry->count / sqrt((double)entry->samples)
 					   : DEVIATION_OF_NO_SAMPLES * per_sample;
-		/* An event that was set up and never sampled is about 0, if its period bounds it.
-		 */
+		/* An event that was set up and never sampled is about 0,
+		 * if its period bounds it. */
 		if (entry || deviation > 0)
 			TL_TRY(tl_sheet_measure(sheet, measurements->names.items[i].text,
 						entry ? entry->count : 0, deviation));

@@ -120,8 +120,8 @@ static uint32_t mapping_for(struct encoder *encoder, const char *module)
 		return id;
 	put_number(&encoder->message, 1, id);
 	put_number(&encoder->message, 5, string(encoder, module));
-	/* It has its functions, files, lines and inlined frames, so pprof is not to look for them.
-	 */
+	/* It has its functions, files, lines and inlined frames,
+	 * so pprof is not to look for them. */
 	for (unsigned field = 7; field <= 10; field++)
 		put_number(&encoder->message, field, 1);
 	write_message(encoder, MAPPING);

@@ -4,8 +4,8 @@
 #include "cli/render/markup.h"
 #include "cli/render/renderer.h"
 
-/* C++ names can fill a screen. One longer than the first loses its template arguments to a tooltip.
- */
+/* C++ names can fill a screen. One longer than the first loses its template
+ * arguments to a tooltip. */
 enum {
 	LONG_NAME = 90,
 	MAX_CELL = 400

@@ -92,8 +92,8 @@ static uint32_t next_under(const struct tl_tree *tree, uint32_t node, double lea
 	return *depth > tree->owner_keys.count ? node : 0;
 }
 
-/* Numbers the names of the nodes under `top` that have at least `least`, and says whether they fit.
- */
+/* Numbers the names of the nodes under `top` that have at least `least`,
+ * and says whether they fit. */
 static struct tl_error *collect_names(struct printer *printer, const struct tl_tree *tree,
 				      uint32_t top, double least, bool *fits)
 {

@@ -15,8 +15,8 @@ struct reader {
 	/* All compressed records continue one zstd stream, which cannot be entered midway. */
 	ZSTD_DStream *zstd;
 	bool zstd_broken;
-	bool output_is_wrong; /* zstd has no checksum here, and copies damage into all that follows
-			       */
+	/* zstd has no checksum here, and copies damage into all that follows. */
+	bool output_is_wrong;
 	uint64_t broken_at, broken_until;
 	bool reported_cut;
 };

@@ -115,8 +115,8 @@ static struct tl_error *end_transaction(sqlite3 *into, struct tl_error *err)
 		err = tl_sql_run(into, "COMMIT");
 	if (err) {
 		sqlite3_exec(into, "ROLLBACK", NULL, NULL, NULL);
-		/* After a write error, SQLite plays back and removes the journal at the next read.
-		 */
+		/* After a write error, SQLite plays back and removes the journal
+		 * at the next read. */
 		sqlite3_exec(into, "PRAGMA user_version", NULL, NULL, NULL);
 	}
 	return err;

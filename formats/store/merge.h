@@ -9,6 +9,6 @@ struct tl_error *tl_store_merge(sqlite3 *into, sqlite3 *from, struct tl_progress
 
 /* Keeps other writers out until tl_store_rewrite ends, or the store is closed. */
 struct tl_error *tl_store_begin_rewrite(sqlite3 *store);
-/* Replaces the store's rows by those of `from`, in one transaction. Objects that a user added stay.
- */
+/* Replaces the store's rows by those of `from`, in one transaction.
+ * Objects that a user added stay. */
 struct tl_error *tl_store_rewrite(sqlite3 *store, sqlite3 *from, struct tl_progress *progress);

@@ -45,8 +45,8 @@ static struct tl_error *close_on_failure(struct tl_error *err, sqlite3 **db)
 	return err;
 }
 
-/* To read a database in WAL mode, SQLite creates files beside it. Without a log that is needless.
- */
+/* To read a database in WAL mode, SQLite creates files beside it.
+ * Without a log that is needless. */
 static bool is_idle_in_wal_mode(const char *path)
 {
 	char log[PATH_MAX + 8];

@@ -33,8 +33,8 @@ bool tl_tb7_access_decode(const struct tl_tb7_event *event, const struct tl_tb7_
 				: source & STORE_HIT_L1 ? TL_LEVEL_L1
 							: TL_LEVEL_L1_MISS;
 	} else if (latency) {
-		/* Only the load-latency event fills in the source, and an E-core's has other codes.
-		 */
+		/* Only the load-latency event fills in the source,
+		 * and an E-core's has other codes. */
 		bool known = !event->core_type || strcmp(event->core_type, "e-core") != 0;
 		access->level = known ? (uint8_t)levels[source & 15] : TL_LEVEL_UNKNOWN;
 		access->flags = known ? ((source & 15) == 6 ? TL_ACCESS_HITM : 0) |

@@ -59,7 +59,7 @@ struct tl_error *tl_recorder_open(struct tl_recorder *recorder, const struct tl_
 		TL_TRY(tl_note_running_process(normalizer, (pid_t)sampling->pids[i]));
 	if (!sampling->pid_count)
 		TL_TRY(tl_note_all_processes(normalizer));
-	TL_TRY(tl_normalizer_start(normalizer));
+	TL_TRY(tl_normalizer_start(normalizer, UINT64_MAX));
 	return tl_normalizer_flush(normalizer);
 }
 

@@ -19,6 +19,6 @@ struct tl_error *tl_note_running_kernel(struct tl_normalizer *normalizer);
 struct tl_error *tl_note_running_process(struct tl_normalizer *normalizer, pid_t pid);
 struct tl_error *tl_note_all_processes(struct tl_normalizer *normalizer);
 
-/* Says where the files of the modules after the first `known` are now, and reads missing build ids.
- */
+/* Says where the files of the modules after the first `known` are now,
+ * and reads missing build ids. */
 struct tl_error *tl_identify_new_modules(struct tl_modules *modules, uint32_t known, pid_t pid);

@@ -70,8 +70,8 @@ struct tl_error *tl_dictionary_chain(struct tl_dictionary *dictionary, uint32_t 
 		struct tl_function inlined = { .module = module, .symbol = frame->function };
 		if (frame->function)
 			TL_TRY(tl_dictionary_function(dictionary, &inlined));
-		/* libdw has already joined a relative directory, as reproducible builds have them.
-		 */
+		/* libdw has already joined a relative directory,
+		 * as reproducible builds have them. */
 		bool joins = frame->file && *frame->file != '/' && frame->directory &&
 			     *frame->directory == '/';
 		char path[PATH_MAX];

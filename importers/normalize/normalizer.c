@@ -13,10 +13,10 @@
 /* The cache forgets, which bounds it: with many processes most chains occur only once. */
 enum {
 	CACHE_WAYS = 4,
-	CACHE_SETS = 1 << 16
+	MAX_CACHE_SETS = 1 << 16
 };
 
-/* With the set's number, 112 bits of hash stand for a raw sample's addresses and context. */
+/* At least 96 bits of hash stand for a raw sample's addresses and context. */
 struct tl_cached_stack {
 	uint64_t low;
 	uint32_t high;
@@ -45,12 +45,16 @@ struct tl_error *tl_normalizer_event(struct tl_normalizer *normalizer, struct tl
 	return normalizer->sink->event(normalizer->sink, event);
 }
 
-struct tl_error *tl_normalizer_start(struct tl_normalizer *normalizer)
+struct tl_error *tl_normalizer_start(struct tl_normalizer *normalizer, uint64_t expected_samples)
 {
 	struct tl_binary unknown = { .kind = TL_BINARY_ANONYMOUS, .name = TL_UNKNOWN_MODULE };
 	TL_TRY(tl_modules_intern(&normalizer->modules, &unknown,
 				 &normalizer->placer.unknown_module));
-	normalizer->cache = tl_pages_alloc(CACHE_SETS, CACHE_WAYS * sizeof *normalizer->cache);
+	normalizer->cache_sets = 1;
+	while (normalizer->cache_sets < TL_MIN(expected_samples, (uint64_t)MAX_CACHE_SETS))
+		normalizer->cache_sets *= 2;
+	normalizer->cache =
+		tl_pages_alloc(normalizer->cache_sets, CACHE_WAYS * sizeof *normalizer->cache);
 	if (!normalizer->cache)
 		return tl_error_nomem();
 	return tl_history_seal(&normalizer->history, &normalizer->clock, normalizer->sink);
@@ -113,7 +117,7 @@ static inline struct tl_error *find_thread(struct tl_normalizer *normalizer,
 static struct tl_cached_stack *set_for(const struct tl_normalizer *normalizer,
 				       struct tl_digest digest)
 {
-	return normalizer->cache + (digest.high >> 32) % CACHE_SETS * CACHE_WAYS;
+	return normalizer->cache + (digest.high >> 32 & (normalizer->cache_sets - 1)) * CACHE_WAYS;
 }
 
 static struct tl_error *find_stack(struct tl_normalizer *normalizer,

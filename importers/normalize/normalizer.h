@@ -55,6 +55,7 @@ struct tl_normalizer {
 	TL_MAP(struct tl_thread_entry) threads;
 	struct tl_recent_thread recent[TL_RECENT_THREADS];
 	struct tl_cached_stack *cache;
+	size_t cache_sets; /* a power of two */
 	struct tl_sample batch[TL_SAMPLE_BATCH];
 	struct tl_access accesses[TL_SAMPLE_BATCH];
 	struct tl_waiting_sample waiting[TL_SAMPLE_BATCH];
@@ -69,7 +70,8 @@ struct tl_error *tl_normalizer_create(struct tl_sink *sink, struct tl_locator *l
 				      struct tl_normalizer **result);
 /* Gives the event the next id, and sends it. Its samples' periods get multiplied by its scale. */
 struct tl_error *tl_normalizer_event(struct tl_normalizer *normalizer, struct tl_event *event);
-struct tl_error *tl_normalizer_start(struct tl_normalizer *normalizer);
+/* The number only sizes a cache. */
+struct tl_error *tl_normalizer_start(struct tl_normalizer *normalizer, uint64_t expected_samples);
 struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 				      const struct tl_raw_sample *raw);
 /* For a sample that comes with its frames, innermost first. Not to be mixed with the above. */

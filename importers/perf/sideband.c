@@ -19,8 +19,8 @@ static struct tl_error *map_binary(struct tl_normalizer *normalizer, uint64_t po
 	return tl_history_map(&normalizer->history, position, space, TL_MAX(mmap->pid, 0), &region);
 }
 
-/* The record's name is "[kernel.kallsyms]" and a symbol, and its offset is that symbol's address.
- */
+/* The record's name is "[kernel.kallsyms]" and a symbol,
+ * and its offset is that symbol's address. */
 static struct tl_error *map_kernel_image(struct tl_normalizer *normalizer, uint64_t position,
 					 enum tl_space_kind space, struct tl_perf_mmap mmap,
 					 struct tl_binary *binary)
@@ -117,8 +117,8 @@ static struct tl_error *note_task(struct tl_history *history, const struct tl_pe
 	struct tl_perf_task task = tl_perf_task_decode(record);
 	if (record->type == TL_PERF_EXIT)
 		return task.pid == task.tid ? tl_history_exit(history, position, task.pid) : NULL;
-	/* For what was running already, perf makes up a fork and then lists the name and mappings.
-	 */
+	/* For what was running already,
+	 * perf makes up a fork and then lists the name and mappings. */
 	if (record->misc & TL_PERF_MISC_FORK_MADE_UP || !position)
 		return NULL;
 	if (task.pid == task.tid && task.pid != task.parent_pid)

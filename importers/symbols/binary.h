@@ -1,5 +1,5 @@
-/* A module as the importer knows it: enough to find its symbols and to tell that they are its own.
- */
+/* A module as the importer knows it:
+ * enough to find its symbols and to tell that they are its own. */
 #pragma once
 
 #include "formats/model/build_id.h"

@@ -80,8 +80,8 @@ static struct tl_error *open_packed_file(const struct tl_source *source, struct 
 	return err;
 }
 
-/* Whether the open file is the very one that was mapped, and unchanged since the trace was saved.
- */
+/* Whether the open file is the very one that was mapped,
+ * and unchanged since the trace was saved. */
 static bool is_mapped_file(const struct search *search, int fd)
 {
 	const struct tl_file_identity *identity = &search->binary->identity;

@@ -14,6 +14,7 @@
 
 enum {
 	MAX_LINE = 1024,
+	FIRST_LINES = 2000, /* past the per-CPU variables that some kernels list first */
 	MAX_FUNCTION = 1 << 20,
 	LAST_FUNCTION = 4096,
 	PAGE = 4096
@@ -33,6 +34,8 @@ struct tl_kallsyms {
 	pthread_t thread;
 	bool reading, read;
 	atomic_bool abandoned;
+	bool peeked;
+	uint64_t start; /* of the running kernel's code, or 0 */
 
 	struct tl_symtab *image; /* the table that was made last for the kernel itself */
 	uint64_t image_base;
@@ -121,11 +124,27 @@ struct tl_error *tl_kallsyms_create(const char *root, struct tl_kallsyms **resul
 	return NULL;
 }
 
-static bool may_be_running(const struct tl_kallsyms *kallsyms, const struct tl_binary *kernel)
+/* Listing all symbols takes the kernel a tenth of a second, which a foreign trace can be spared. */
+static bool starts_elsewhere(struct tl_kallsyms *kallsyms, const struct tl_binary *kernel)
+{
+	FILE *file = kallsyms->peeked ? NULL : open_under_root(kallsyms, "/proc/kallsyms");
+	char line[MAX_LINE];
+	kallsyms->peeked = true;
+	for (int i = 0;
+	     file && !kallsyms->start && i < FIRST_LINES && fgets(line, sizeof line, file); i++)
+		if (tl_ends_with(line, " _text\n"))
+			kallsyms->start = strtoull(line, NULL, 16);
+	if (file)
+		fclose(file);
+	return kallsyms->start && strcmp(kernel->anchor, "_text") == 0 &&
+	       kernel->anchor_address != kallsyms->start;
+}
+
+static bool may_be_running(struct tl_kallsyms *kallsyms, const struct tl_binary *kernel)
 {
 	return !kernel->guest && kernel->anchor && kernel->anchor_address &&
-	       (!kernel->build_id.size ||
-		tl_build_id_matches(&kernel->build_id, &kallsyms->build_id));
+	       (kernel->build_id.size ? tl_build_id_matches(&kernel->build_id, &kallsyms->build_id)
+				      : !starts_elsewhere(kallsyms, kernel));
 }
 
 void tl_kallsyms_prefetch(struct tl_kallsyms *kallsyms, const struct tl_binary *kernel)
@@ -269,8 +288,7 @@ bool tl_kallsyms_is_empty(const struct tl_kallsyms *kallsyms)
 	return !kallsyms->entries.count;
 }
 
-/* Modules move at each boot. The copy is of the same boot if the code starts where it was mapped.
- */
+/* Modules move at each boot. A copy is of this boot if the code starts where it was mapped. */
 static struct tl_error *load_copied_module(struct tl_kallsyms *kallsyms, struct tl_binary *binary)
 {
 	uint32_t module = tl_names_find(&kallsyms->modules, module_name_of(binary).text);
@@ -287,8 +305,7 @@ struct tl_error *tl_kallsyms_load_copy(struct tl_kallsyms *kallsyms, enum tl_kal
 				       struct tl_binary *binary)
 {
 	uint64_t anchor = binary->anchor ? address_of(kallsyms, binary->anchor) : 0;
-	/* The addresses of a kernel that was hidden are whole, so they need a copy of the same
-	 * boot. */
+	/* A hidden kernel's addresses are whole, so they need a copy of the same boot. */
 	bool hidden = !binary->anchor_address;
 	if (binary->kind == TL_BINARY_KERNEL_MODULE)
 		TL_TRY(load_copied_module(kallsyms, binary));

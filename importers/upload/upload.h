@@ -1,5 +1,5 @@
-/* Whatever the user named as an input, as a flat list of regular files. Nothing in it is changed.
- */
+/* Whatever the user named as an input, as a flat list of regular files.
+ * Nothing in it is changed. */
 #pragma once
 
 #include "base/arena.h"

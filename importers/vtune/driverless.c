@@ -51,8 +51,8 @@ static void apply_map(struct tl_result *result, struct tl_raw *raw, struct tl_ev
 {
 	for (size_t i = 0; i < raw->events.count; i++) {
 		struct tl_event *event = &raw->events.items[i].event;
-		/* Both core types have events of one name, and both files list them in one order.
-		 */
+		/* Both core types have events of one name,
+		 * and both files list them in one order. */
 		for (size_t j = 0; j < map->events.count; j++) {
 			struct tl_mapped_event *mapped = &map->events.items[j];
 			if (mapped->groups && strcmp(mapped->name, event->name) == 0) {

@@ -174,7 +174,7 @@ static struct tl_error *send_contents(struct tl_result *result, uint64_t *lost)
 {
 	if (!result->finalized_samples)
 		TL_TRY(send_raw_events(result));
-	TL_TRY(tl_normalizer_start(result->normalizer));
+	TL_TRY(tl_normalizer_start(result->normalizer, result->raw_samples));
 	for (size_t i = 0; i < result->raws.count; i++) {
 		TL_TRY(result->raws.items[i]->format->send_samples(&result->raws.items[i]->raw));
 		*lost += result->raws.items[i]->raw.lost;

@@ -1,5 +1,5 @@
-/* A busy program to profile: two threads that recurse along random paths. Usage: workload SECONDS
- */
+/* A busy program to profile: two threads that recurse along random paths. Usage:
+ * workload SECONDS */
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>

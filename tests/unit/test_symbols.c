@@ -102,7 +102,9 @@ static void only_this_kernel_gets_its_names(void **state)
 	assert_names(state, kernel, 0x3f, "start");
 	kernel.size = 0x200;
 	assert_names(state, kernel, 0x3f, "");
+	kernel.size = 0x100;
 	kernel.anchor_address = 0x5000; /* another boot of the same build */
+	assert_names(state, kernel, 0x3f, "");
 	kernel.build_id = tl_build_id_from("abc", 4);
 	assert_names(state, kernel, 0x40, "helper");
 	kernel.guest = true;

@@ -101,6 +101,12 @@ static struct tl_error *nothing_found(const struct tl_upload *upload)
 	if (only && !only->bytes.size)
 		return tl_error_new(TL_E_UNSUPPORTED, "%s: is empty; ask for the file again",
 				    upload->name);
+	if (only && tl_stat_has_header(only))
+		return tl_error_new(TL_E_UNSUPPORTED,
+				    "%s: is perf stat output without counts; ask for a run of "
+				    "`perf stat -M TopdownL1` or `perf stat -e EVENTS`, without "
+				    "--topdown and --metric-only",
+				    upload->name);
 	return tl_error_new(TL_E_UNSUPPORTED,
 			    "%s: %s trace; tracelite reads perf.data, perf stat output, VTune "
 			    "results, .tb7 and .tb6 files, and its own captures and stores",

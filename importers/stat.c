@@ -22,7 +22,7 @@ struct occurrence {
 struct reader {
 	struct tl_sink *sink; /* NULL while probing */
 	const struct tl_file *file;
-	bool found, under_header, in_summary;
+	bool found, saw_header, under_header, in_summary;
 
 	bool in_trace;
 	struct tl_facts facts;
@@ -105,7 +105,7 @@ static struct tl_error *read_line(void *context, char *text, uint64_t number)
 		reader->in_summary = reader->time != TL_NO_TIME;
 		if (!reader->in_summary)
 			TL_TRY(end_run(reader));
-		reader->under_header = true;
+		reader->saw_header = reader->under_header = true;
 		return tl_facts_add(&reader->facts, "command", line.command);
 	case TL_STAT_FOOTER:
 		reader->duration = line.seconds > 0 && line.seconds < 9e9
@@ -145,6 +145,18 @@ bool tl_stat_probe(const struct tl_import *import, const struct tl_file *file,
 	if (tl_log_probe(file, head))
 		tl_error_free(read_file(&reader));
 	return reader.found;
+}
+
+bool tl_stat_has_header(const struct tl_file *file)
+{
+	struct reader reader = { .file = file };
+	unsigned char head[TL_PROBE_SIZE];
+	size_t got;
+	struct tl_error *err = tl_file_head(file, head, sizeof head, &got);
+	if (!err && tl_log_probe(file, tl_cursor_over(head, got, false)))
+		err = read_file(&reader);
+	tl_error_free(err);
+	return reader.saw_header;
 }
 
 struct tl_error *tl_stat_import(struct tl_import *import, struct tl_file *file)

@@ -68,6 +68,12 @@ def test_numbers_in_prose_are_no_counts():
     run("info", save("We ran 3 times.\n12 servers\n1,2,3,4,5\n"), status=1)
 
 
+def test_percentages_without_counts_are_refused_by_name():
+    shares = "   retiring  bad speculation  frontend bound  backend bound\n  11.5%  34.9%  46.9%  6.7%\n"
+    assert "without counts" in run("topdown", save(HEADER + shares), status=1).stderr
+    assert "not a trace" in run("topdown", save(shares), status=1).stderr
+
+
 def test_stat_record_has_running_totals():
     trace = pw.Trace(pw.Event("cycles"), pw.Event("absent"))
     for second, value in ((1, 100), (2, 300)):

@@ -39,6 +39,8 @@ const struct tl_rule tl_built_in_rules[] = {
 	  "|vtune: collection failed|amplxe: collection failed" },
 	{ "collection-failed", TL_ERROR, VTUNE_ERROR, "0x40000024|0x4000001d" },
 	{ "collection-failed", TL_ERROR, "failed to execute sep process" },
+	{ "collection-failed", TL_ERROR, "sys_perf_event_open() syscall returned with ... for event" },
+	{ "collection-failed", TL_ERROR, "failure to open any events|no supported events found" },
 	{ "no-raw-data", TL_ERROR, "error 0x4000001d|error: 0x4000001d|cannot find raw collector data" },
 	{ "no-samples", TL_ERROR, "error 0x40000024|error: 0x40000024|0x40000024 (no data)" },
 	{ "no-samples", TL_ERROR, "0 samples were collected|data has no samples|file has no samples" },

@@ -166,6 +166,39 @@ struct tl_error *tl_tree_build(struct tl_tree *tree, const struct tl_question *q
 	return link_nodes(tree);
 }
 
+static struct tl_error *mirror_path(const struct tl_tree_node *nodes, uint32_t leaf,
+				    struct tl_tree *mirror)
+{
+	uint32_t top = leaf, node = 0;
+	while (mirror->owner_keys.count && !nodes[top].key.is_owner)
+		top = nodes[top].key.parent;
+	if (nodes[top].key.is_owner)
+		TL_TRY(find_child(mirror, nodes[top].key, &node));
+	for (uint32_t at = leaf; at && !nodes[at].key.is_owner; at = nodes[at].key.parent)
+		TL_TRY(find_child(mirror, (struct tl_tree_key){ node, nodes[at].key.group },
+				  &node));
+	mirror->nodes.items[node].samples += nodes[leaf].samples;
+	mirror->nodes.items[node].period += nodes[leaf].period;
+	return NULL;
+}
+
+struct tl_error *tl_tree_mirror(const struct tl_tree *upright, struct tl_tree *mirror)
+{
+	*mirror = (struct tl_tree){ .owner_keys = upright->owner_keys,
+				    .inverted = true,
+				    .scan = upright->scan,
+				    .frames = upright->frames,
+				    .owners = upright->owners,
+				    .has_callers = upright->has_callers,
+				    .is_mirror = true };
+	uint32_t top;
+	TL_TRY(find_child(mirror, upright->nodes.items->key, &top));
+	for (uint32_t leaf = 1; leaf < upright->nodes.count; leaf++)
+		if (upright->nodes.items[leaf].samples)
+			TL_TRY(mirror_path(upright->nodes.items, leaf, mirror));
+	return link_nodes(mirror);
+}
+
 void tl_tree_label(const struct tl_tree *tree, uint32_t node, struct tl_label *label)
 {
 	const struct tl_tree_key *key = &tree->nodes.items[node].key;
@@ -195,6 +228,8 @@ void tl_tree_free(struct tl_tree *tree)
 	tl_map_free(&tree->nodes);
 	tl_vec_free(&tree->steps);
 	tl_vec_free(&tree->path);
+	if (tree->is_mirror)
+		return;
 	tl_grouping_free(&tree->frames);
 	tl_grouping_free(&tree->owners);
 	tl_scan_free(&tree->scan);

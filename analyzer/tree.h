@@ -33,6 +33,7 @@ struct tl_tree {
 	struct tl_grouping frames, owners;
 	TL_MAP(struct tl_tree_node) nodes;
 	bool has_callers;
+	bool is_mirror;			   /* `scan` and the groupings are another tree's */
 	TL_VEC(struct tl_tree_step) steps; /* by stack */
 	TL_VEC(uint32_t) path;
 };
@@ -43,6 +44,9 @@ unsigned tl_tree_detail(const struct tl_tree *tree, const struct tl_keys *keys);
  * and is to be freed on failure too. */
 struct tl_error *tl_tree_build(struct tl_tree *tree, const struct tl_question *question,
 			       int64_t event);
+/* The inverted form of a tree without a focus or marked cuts, with no second scan.
+ * `upright` must outlive `mirror`, which is to be freed on failure too. */
+struct tl_error *tl_tree_mirror(const struct tl_tree *upright, struct tl_tree *mirror);
 void tl_tree_free(struct tl_tree *tree);
 
 void tl_tree_label(const struct tl_tree *tree, uint32_t node, struct tl_label *label);

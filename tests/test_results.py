@@ -45,6 +45,16 @@ def test_driverless_parts_are_joined_and_scaled(multiplexed_clocks, scale):
     assert counts("r", "module", "--event", "X", field="period") == {"app": 1000 * scale}
 
 
+@pytest.mark.parametrize("others", [0, 4000])
+def test_a_file_finds_its_parts_in_a_folder_of_any_size(others):
+    trace = pw.simple(100)
+    for number in range(others):
+        save(b"", f"upload-{number:020}")
+    for number in 0, 3, 200:
+        save(trace.data(81), f"7.perf.{number}")
+    assert trace_info(save(trace.file(data=trace.records[0]), "7.perf"))["samples"] == 300
+
+
 def test_counts_without_samples():
     vw.map_events("r", {"A": "0,1", "B": "1", "C": "0"})
     save("# AMPLXE_PERF_STAT\n# hostname : h\n5;0;10;0\n5;1;20;0\n;;7;1\n;;<not supported>;2\n",

@@ -186,26 +186,22 @@ static struct tl_error *print_graph(struct printer *printer, const struct tl_tre
 	return tl_text_check(&printer->scratch);
 }
 
-static struct tl_error *print_thread_graphs(struct printer *printer,
-					    const struct tl_question *question, int64_t event,
-					    const struct tl_scan *whole, bool inverted)
+static struct tl_error *print_thread_graphs(struct printer *printer, const struct tl_tree *tree,
+					    const struct tl_scan *whole)
 {
-	struct tl_tree tree = { .owner_keys = { { TL_KEY_THREAD }, 1 }, .inverted = inverted };
-	struct tl_error *err = build_flame_tree(&tree, question, event);
 	double scale =
-		tl_scan_percent(whole, tree.scan.total_samples, tree.scan.total_period) / 100;
+		tl_scan_percent(whole, tree->scan.total_samples, tree->scan.total_period) / 100;
 	size_t count = 0;
-	for (uint32_t top = err ? 0 : tree.nodes.items->first_child;
-	     top && !err && count++ < MAX_THREADS; top = tree.nodes.items[top].next_sibling) {
+	for (uint32_t top = tree->nodes.items->first_child; top && count++ < MAX_THREADS;
+	     top = tree->nodes.items[top].next_sibling) {
 		struct tl_label label;
 		char name[128];
-		tl_tree_label(&tree, top, &label);
+		tl_tree_label(tree, top, &label);
 		snprintf(name, sizeof name, "%.64s %d/%d", label.thread ? label.thread : "",
 			 (int)label.pid, (int)label.tid);
-		err = print_graph(printer, &tree, top, name, scale);
+		TL_TRY(print_graph(printer, tree, top, name, scale));
 	}
-	tl_tree_free(&tree);
-	return err;
+	return NULL;
 }
 
 /* A tree of all threads apart could be huge, so a filter picks the busiest. */
@@ -228,8 +224,15 @@ static struct tl_error *print_busiest_threads(struct printer *printer,
 	narrowed = *question;
 	narrowed.filter = &filter;
 	printer->budget /= TL_MAX(filter.tids.count, (size_t)1);
-	for (int inverted = 0; inverted < 2 && filter.tids.count > 1 && !err; inverted++)
-		err = print_thread_graphs(printer, &narrowed, event->id, whole, inverted);
+	if (filter.tids.count < 2)
+		return err;
+	struct tl_tree upright = { .owner_keys = { { TL_KEY_THREAD }, 1 } }, inverted = { 0 };
+	err = build_flame_tree(&upright, &narrowed, event->id);
+	err = err ? err : print_thread_graphs(printer, &upright, whole);
+	err = err ? err : tl_tree_mirror(&upright, &inverted);
+	err = err ? err : print_thread_graphs(printer, &inverted, whole);
+	tl_tree_free(&inverted);
+	tl_tree_free(&upright);
 	return err;
 }
 
@@ -250,12 +253,12 @@ static struct tl_error *print_event(struct printer *printer, const struct tl_que
 				    const struct tl_stored_event *event,
 				    const struct tl_tree *upright)
 {
-	struct tl_tree inverted = { .inverted = true };
+	struct tl_tree inverted;
 	if (!upright->scan.total_samples)
 		return NULL;
 	begin_event(printer, event);
 	TL_TRY(print_graph(printer, upright, 0, "", 1));
-	struct tl_error *err = build_flame_tree(&inverted, question, event->id);
+	struct tl_error *err = tl_tree_mirror(upright, &inverted);
 	err = err ? err : print_graph(printer, &inverted, 0, "", 1);
 	tl_tree_free(&inverted);
 	TL_TRY(err);

@@ -7,6 +7,11 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+enum {
+	CROWDED_FOLDER_BYTES = 64 << 10,
+	MAX_SIBLING_GAP = 256
+};
+
 struct walk {
 	struct tl_upload *upload;
 	TL_VEC(const char *) pending; /* directories */
@@ -73,21 +78,42 @@ bool tl_is_numbered_sibling(const char *name, const char *stem)
 	return suffix[0] == '.' && suffix[1] && !suffix[1 + strspn(suffix + 1, "0123456789")];
 }
 
+static struct tl_error *add_sibling(struct tl_upload *upload, const char *path, bool *found)
+{
+	struct stat status;
+	*found = path && lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+	return *found ? add_regular(upload, path, &status, true) : tl_arena_check(&upload->strings);
+}
+
+/* Listing a crowded folder for each of its uploads would take quadratic time. */
+static struct tl_error *guess_siblings(struct tl_upload *upload, const char *path)
+{
+	for (unsigned number = 0, misses = 0; misses < MAX_SIBLING_GAP; number++) {
+		bool found;
+		TL_TRY(add_sibling(upload, tl_arena_format(&upload->strings, "%s.%u", path, number),
+				   &found));
+		misses = found ? 0 : misses + 1;
+	}
+	return NULL;
+}
+
 struct tl_error *tl_upload_add_siblings(struct tl_upload *upload, const char *path)
 {
 	const char *slash = strrchr(path, '/'), *stem = slash ? slash + 1 : path;
 	const char *folder = tl_arena_copy_n(&upload->strings, path, (size_t)(stem - path));
-	DIR *directory = folder ? opendir(*folder ? folder : ".") : NULL;
-	struct tl_error *err = tl_arena_check(&upload->strings);
+	TL_TRY(tl_arena_check(&upload->strings));
+	struct stat status;
+	if (stat(*folder ? folder : ".", &status) == 0 && status.st_size > CROWDED_FOLDER_BYTES)
+		return guess_siblings(upload, path);
+	DIR *directory = opendir(*folder ? folder : ".");
+	struct tl_error *err = NULL;
 	for (const struct dirent *entry; directory && !err && (entry = readdir(directory));) {
-		struct stat status;
-		if (tl_is_numbered_sibling(entry->d_name, stem) &&
-		    fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    S_ISREG(status.st_mode))
-			err = add_regular(
+		bool found;
+		if (tl_is_numbered_sibling(entry->d_name, stem))
+			err = add_sibling(
 				upload,
 				tl_arena_format(&upload->strings, "%s%s", folder, entry->d_name),
-				&status, true);
+				&found);
 	}
 	if (directory)
 		closedir(directory);

@@ -19,6 +19,7 @@ enum {
 };
 enum {
 	ADDRESS = THREAD + 1,
+	ACCESS_COUNT = ADDRESS,
 	LATENCY,
 	KIND,
 	DATA_MODULE = TIME + 1,
@@ -47,9 +48,9 @@ static const struct source leaf_totals = {
 	TL_RANGE_LEAF_TOTALS, WEIGHTS("location_id", "0", "samples") " FROM leaf_total"
 };
 static const struct source accesses = { TL_RANGE_ACCESSES, ACCESS_ROWS("0, 0") };
-/* Only the columns LATENCY and KIND are read of this one. */
-static const struct source bare_accesses = {
-	TL_RANGE_ACCESSES, "SELECT 0, 0, 0, 0, latency, level << 8 | flags FROM access"
+static const struct source access_totals = {
+	TL_RANGE_ACCESS_TOTALS,
+	"SELECT 0, 0, 0, samples, latency, level << 8 | flags FROM access_total"
 };
 static const struct source timed_accesses = {
 	TL_RANGE_ACCESSES, ACCESS_ROWS(OF_SAMPLE("cpu") ", " OF_SAMPLE("time"))
@@ -77,8 +78,8 @@ static bool read_access(const struct tl_scan *scan, const struct tl_query *row,
 static bool read_weight(const struct tl_scan *scan, const struct source *source,
 			const struct tl_query *row, struct tl_weight *weight)
 {
-	if (source == &bare_accesses) {
-		*weight = (struct tl_weight){ .samples = 1 };
+	if (source == &access_totals) {
+		*weight = (struct tl_weight){ .samples = tl_query_integer(row, ACCESS_COUNT) };
 		return read_access(scan, row, &weight->access);
 	}
 	const struct tl_catalog *catalog = &scan->catalog;
@@ -129,7 +130,7 @@ static struct tl_error *visit_row(struct tl_scan *scan, const struct source *sou
 		return tl_inconsistent_store();
 	if (++scan->visited % ROWS_PER_REPORT == 0)
 		TL_TRY(tl_progress_step(scan->progress, "adding up", 0, 0));
-	if (source != &bare_accesses && !passes(scan, &weight))
+	if (source != &access_totals && !passes(scan, &weight))
 		return NULL;
 	if (__builtin_add_overflow(scan->total_samples, weight.samples, &scan->total_samples) ||
 	    (scan->event &&
@@ -140,24 +141,33 @@ static struct tl_error *visit_row(struct tl_scan *scan, const struct source *sou
 	return scan->visit(scan, &weight);
 }
 
-static struct tl_error *scan_chunk(void *context, const struct tl_chunk *chunk)
+static const struct source *source_for(unsigned detail)
 {
-	struct tl_scan *scan = context;
-	const struct source *source = scan->detail & TL_DETAIL_SAMPLES ? &samples
-				      : scan->detail & (TL_DETAIL_CALLERS | TL_DETAIL_THREADS)
-					      ? &stack_totals
-					      : &leaf_totals;
-	if (scan->detail & TL_DETAIL_ACCESSES)
-		source = scan->detail & TL_DETAIL_SAMPLES ? &timed_accesses : &accesses;
-	if (source == &accesses && scan->without_code && !(scan->detail & TL_DETAIL_DATA) &&
-	    tl_filter_is_empty(scan->filter))
-		source = &bare_accesses;
+	if (detail & TL_DETAIL_ACCESSES)
+		return detail & TL_DETAIL_SAMPLES ? &timed_accesses : &accesses;
+	if (detail & TL_DETAIL_LEVELS)
+		return &access_totals;
+	if (detail & TL_DETAIL_SAMPLES)
+		return &samples;
+	return detail & (TL_DETAIL_CALLERS | TL_DETAIL_THREADS) ? &stack_totals : &leaf_totals;
+}
+
+static struct tl_error *read_code(struct tl_scan *scan, const struct tl_chunk *chunk,
+				  bool with_stacks)
+{
 	TL_TRY(tl_catalog_read_functions(&scan->catalog, scan->db, chunk));
 	if (scan->stacks.with_lines)
 		TL_TRY(tl_catalog_read_lines(&scan->catalog, scan->db, chunk));
 	TL_TRY(tl_stacks_read_locations(&scan->stacks, scan->db, chunk, &scan->catalog));
-	if (source != &leaf_totals)
-		TL_TRY(tl_stacks_read_nodes(&scan->stacks, scan->db, chunk));
+	return with_stacks ? tl_stacks_read_nodes(&scan->stacks, scan->db, chunk) : NULL;
+}
+
+static struct tl_error *scan_chunk(void *context, const struct tl_chunk *chunk)
+{
+	struct tl_scan *scan = context;
+	const struct source *source = source_for(scan->detail);
+	if (source != &access_totals)
+		TL_TRY(read_code(scan, chunk, source != &leaf_totals));
 	if (scan->begin_chunk)
 		TL_TRY(scan->begin_chunk(scan));
 	char condition[64] = "";

@@ -20,7 +20,8 @@ struct tl_weight {
 	int64_t time; /* with `with_times` */
 	int64_t samples, period;
 	/* With TL_DETAIL_ACCESSES, which visits only memory samples, without their events and
-	 * periods. The ids in it are positions. */
+	 * periods. The ids in it are positions. TL_DETAIL_LEVELS, which heeds no filter, gives
+	 * only `samples` and the access's level, flags and latency. */
 	struct tl_access access;
 };
 
@@ -33,9 +34,7 @@ struct tl_scan {
 	unsigned detail;
 	bool inlined;	 /* inlined functions are frames of their own */
 	bool with_times; /* with TL_DETAIL_SAMPLES */
-	/* These two go with TL_DETAIL_ACCESSES, where each column read counts. */
-	bool only_hitm;
-	bool without_code; /* the visitor uses nothing of a weight but its access */
+	bool only_hitm;	 /* with TL_DETAIL_ACCESSES */
 	struct tl_progress *progress;
 	/* Called once a chunk's locations and stacks are read. May be NULL. */
 	struct tl_error *(*begin_chunk)(struct tl_scan *scan);

@@ -1,4 +1,6 @@
 """Memory levels, variables and contention."""
+import random
+import sqlite3
 import subprocess
 
 import pytest
@@ -53,6 +55,23 @@ def test_filters_on_a_trace_and_its_store():
     for source in ("perf.data", "store.db"):
         rows = ask("memory", source, "--by", "cpu", "--time", "0.25-", "--tid", 1)["rows"]
         assert [(row["cpu"], row["samples"], row["weight"]) for row in rows] == [(1, 2, 12), (0, 1, 6)]
+
+
+def test_the_rollup_by_level_agrees_with_the_samples():
+    trace, rng = recording(), random.Random(1)
+    for _ in range(2000):
+        trace.sample(1, weight=rng.choice([0, 4, 70, 300, 70000]), source=HIT | sum(
+            map(rng.choice, ([LOAD, STORE], [L1, L3, DRAM], [0, HITM], [0, LOCKED], [0, TLB_MISS]))))
+    run("import", save(trace.file()), "-o", "store.db")
+    run("pack", "perf.data", "-o", "c.tlc")
+    one_by_one = ask("memory", "perf.data", "--pid", 10)
+    for source in "perf.data", "store.db", "c.tlc":
+        added_up = ask("memory", source)
+        for part in "rows", "levels", "histogram", "hitm", "locked", "tlb_misses":
+            assert added_up[part] == one_by_one[part]
+    for samples in -1, 1 << 48:
+        sqlite3.connect("store.db").executescript(f"UPDATE access_total SET samples = {samples}")
+        assert "do not fit" in run("memory", "store.db", status=1).stderr
 
 
 def test_an_empty_source_is_no_memory_sample():

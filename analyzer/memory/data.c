@@ -29,7 +29,8 @@ struct tl_value tl_memory_address(struct tl_table *table, uint64_t address)
 struct tl_error *tl_require_accesses(const struct tl_question *question)
 {
 	struct tl_query query = tl_query_with(
-		question->db, "SELECT 1 FROM chunk WHERE trace_id = ? AND first_access IS NOT NULL",
+		question->db,
+		"SELECT 1 FROM chunk WHERE trace_id = ? AND first_access_total IS NOT NULL",
 		question->trace->id);
 	bool found = tl_query_next(&query);
 	TL_TRY(tl_query_finish(&query));

@@ -6,11 +6,11 @@ static uint64_t lowest_in(unsigned bin)
 	return bin < 256 ? bin : (uint64_t)(128 + bin % 128) << (bin / 128 - 1);
 }
 
-void tl_latencies_add(struct tl_latencies *latencies, uint32_t cycles)
+void tl_latencies_add(struct tl_latencies *latencies, uint32_t cycles, int64_t count)
 {
 	unsigned shift = cycles < 256 ? 0 : 24 - (unsigned)__builtin_clz(cycles);
-	latencies->bins[128 * shift + (cycles >> shift)]++;
-	latencies->count++;
+	latencies->bins[128 * shift + (cycles >> shift)] += count;
+	latencies->count += count;
 }
 
 int64_t tl_latencies_percentile(const struct tl_latencies *latencies, int percent)

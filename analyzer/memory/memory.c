@@ -37,8 +37,11 @@ static bool has(const struct tally *tally, enum tl_data_key key)
 	return tally->data_keys >> key & 1;
 }
 
-unsigned tl_memory_detail(const struct tl_keys *keys, unsigned data_keys)
+unsigned tl_memory_detail(const struct tl_keys *keys, unsigned data_keys,
+			  const struct tl_filter *filter)
 {
+	if (!keys->count && data_keys == 1 << TL_BY_LEVEL && tl_filter_is_empty(filter))
+		return TL_DETAIL_LEVELS;
 	return TL_DETAIL_ACCESSES | (data_keys & ~(1U << TL_BY_LEVEL) ? TL_DETAIL_DATA : 0U) |
 	       tl_keys_detail(keys) | (data_keys & 1 << TL_BY_DATA ? TL_DETAIL_NAMES : 0U) |
 	       (data_keys & (1 << TL_BY_PAGE | 1 << TL_BY_CACHELINE) ? TL_DETAIL_THREADS : 0U);
@@ -49,27 +52,33 @@ static struct tl_error *begin_chunk(struct tl_scan *scan)
 	return tl_grouping_begin_chunk(&((struct tally *)scan->context)->grouping);
 }
 
-static void add_to_summary(struct tally *tally, const struct tl_access *access)
+static struct tl_error *add_to_summary(struct tally *tally, const struct tl_access *access,
+				       int64_t samples)
 {
 	bool store = access->flags & TL_ACCESS_STORE;
 	struct level *level = &tally->levels[store][access->level];
-	level->samples++;
-	level->weight += access->latency;
-	level->tlb_misses += !!(access->flags & TL_ACCESS_TLB_MISS);
-	level->locked += !!(access->flags & TL_ACCESS_LOCKED);
-	tally->weight += access->latency;
-	tally->answer->hitms += !!(access->flags & TL_ACCESS_HITM);
+	int64_t cycles;
+	if (tally->scan.total_samples > INT64_MAX / 100 ||
+	    __builtin_mul_overflow(samples, access->latency, &cycles) ||
+	    __builtin_add_overflow(tally->weight, cycles, &tally->weight))
+		return tl_inconsistent_store();
+	level->samples += samples;
+	level->weight += cycles;
+	level->tlb_misses += access->flags & TL_ACCESS_TLB_MISS ? samples : 0;
+	level->locked += access->flags & TL_ACCESS_LOCKED ? samples : 0;
+	tally->answer->hitms += access->flags & TL_ACCESS_HITM ? samples : 0;
 	if (access->latency)
-		tl_latencies_add(&level->latencies, access->latency);
+		tl_latencies_add(&level->latencies, access->latency, samples);
 	if (access->latency && !store)
-		tl_latencies_add(&tally->load_latencies, access->latency);
+		tl_latencies_add(&tally->load_latencies, access->latency, samples);
+	return NULL;
 }
 
 static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weight)
 {
 	struct tally *tally = scan->context;
 	const struct tl_access *access = &weight->access;
-	add_to_summary(tally, access);
+	TL_TRY(add_to_summary(tally, access, weight->samples));
 	struct row_key key = {
 		.level = has(tally, TL_BY_LEVEL) ? access->level : 0,
 		.data = has(tally, TL_BY_DATA) ? tl_memory_data_name(scan, access) : 0,
@@ -89,9 +98,10 @@ static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weig
 	struct row *row = tl_map_intern(&tally->rows, &key, NULL);
 	if (!row)
 		return tl_error_nomem();
-	row->address = row->samples++ ? row->address : access->address;
-	row->weight += access->latency;
-	row->timed += access->latency != 0;
+	row->address = row->samples ? row->address : access->address;
+	row->samples += weight->samples;
+	row->weight += weight->samples * access->latency;
+	row->timed += access->latency ? weight->samples : 0;
 	return NULL;
 }
 
@@ -242,9 +252,7 @@ struct tl_error *tl_memory(const struct tl_question *question, unsigned data_key
 	if (!tally)
 		return tl_error_nomem();
 	tally->scan = tl_question_scan(question, tally);
-	tally->scan.detail = tl_memory_detail(&question->keys, data_keys);
-	tally->scan.without_code =
-		!question->keys.count && !(data_keys & (1 << TL_BY_PAGE | 1 << TL_BY_CACHELINE));
+	tally->scan.detail = tl_memory_detail(&question->keys, data_keys, question->filter);
 	tally->scan.begin_chunk = begin_chunk;
 	tally->scan.visit = visit;
 	tally->grouping = (struct tl_grouping){ .keys = question->keys, .scan = &tally->scan };

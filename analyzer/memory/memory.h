@@ -26,7 +26,8 @@ struct tl_memory {
 };
 
 /* `data_keys` has a bit for each enum tl_data_key. Gives the enum tl_detail that a store needs. */
-unsigned tl_memory_detail(const struct tl_keys *keys, unsigned data_keys);
+unsigned tl_memory_detail(const struct tl_keys *keys, unsigned data_keys,
+			  const struct tl_filter *filter);
 /* `answer` is to be freed on failure too. */
 struct tl_error *tl_memory(const struct tl_question *question, unsigned data_keys,
 			   struct tl_memory *answer);

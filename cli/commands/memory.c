@@ -45,11 +45,12 @@ static struct tl_error *run(const struct options *options)
 		return tl_error_new(TL_E_USAGE,
 				    "--contention always goes by cache line, and takes no --by");
 	TL_TRY(parse_keys(options, tl_data_key_names, &job.question.keys, &job.data_keys));
-	struct tl_error *err = with_input(
-		options,
-		options->contention ? TL_CONTENTION_DETAIL
-				    : tl_memory_detail(&job.question.keys, job.data_keys),
-		answer, &job);
+	struct tl_error *err =
+		with_input(options,
+			   options->contention ? TL_CONTENTION_DETAIL
+					       : tl_memory_detail(&job.question.keys, job.data_keys,
+								  &options->filter),
+			   answer, &job);
 	tl_memory_free(&job.memory);
 	tl_contention_free(&job.contention);
 	return err;

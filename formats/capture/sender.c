@@ -136,7 +136,7 @@ static struct tl_error *send_samples(struct tl_segment_sender *sender,
 		sample->cpu = row->cpu;
 		sample->mode = row->mode;
 		sample->access =
-			row->access && detail & TL_DETAIL_ACCESSES
+			row->access && detail & TL_DETAIL_ANY_MEMORY
 				? tl_segment_row(segment, TL_CAPTURE_ACCESS, row->access - 1)
 				: NULL;
 		sample->dump = row->dump && detail & TL_DETAIL_DUMPS
@@ -165,7 +165,7 @@ struct tl_error *tl_send_segment(struct tl_segment_sender *sender, struct tl_seg
 		{ TL_CAPTURE_LISTING, TL_DETAIL_LISTINGS },
 		{ TL_CAPTURE_LOCATION },
 		{ TL_CAPTURE_STACK, TL_DETAIL_CALLERS },
-		{ TL_CAPTURE_ACCESS, TL_DETAIL_ACCESSES },
+		{ TL_CAPTURE_ACCESS, TL_DETAIL_ANY_MEMORY },
 		{ TL_CAPTURE_COUNTER },
 		{ TL_CAPTURE_LOG, TL_DETAIL_LOGS },
 		{ TL_CAPTURE_EVIDENCE },

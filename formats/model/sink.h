@@ -24,6 +24,8 @@ enum tl_detail {
 	TL_DETAIL_LINES = 1 << 8,    /* with inlined functions */
 	TL_DETAIL_LISTINGS = 1 << 9,
 	TL_DETAIL_DUMPS = 1 << 10,
+	TL_DETAIL_LEVELS = 1 << 11, /* memory samples added up by level, flags and latency */
+	TL_DETAIL_ANY_MEMORY = TL_DETAIL_ACCESSES | TL_DETAIL_LEVELS,
 	TL_DETAIL_ALL = 0xffff,
 };
 

@@ -286,7 +286,7 @@ static struct tl_error *send_samples(struct reader *reader, const struct tl_chun
 	reader->dumps = tl_chunk_rows(reader->db, chunk, TL_RANGE_DUMPS,
 				      "SELECT sample_id, zstd FROM dump", "");
 	reader->has_access =
-		reader->sink->detail & TL_DETAIL_ACCESSES && tl_query_next(&reader->accesses);
+		reader->sink->detail & TL_DETAIL_ANY_MEMORY && tl_query_next(&reader->accesses);
 	reader->has_dump = reader->sink->detail & TL_DETAIL_DUMPS && tl_query_next(&reader->dumps);
 	struct tl_error *err = send_rows(reader,
 					 tl_chunk_rows(reader->db, chunk, TL_RANGE_SAMPLES,

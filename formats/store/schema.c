@@ -143,6 +143,12 @@ static const struct object objects[] = {
 		"  mode INTEGER NOT NULL,\n"
 		"  location_id INTEGER NOT NULL REFERENCES location,\n"
 		TOTALS),
+	[TL_TABLE_ACCESS_TOTAL] = TABLE("access_total",
+		"  event_id INTEGER NOT NULL REFERENCES event,\n"
+		"  latency INTEGER,\n"
+		"  level INTEGER NOT NULL,\n"
+		"  flags INTEGER NOT NULL,\n"
+		"  samples INTEGER NOT NULL\n"),
 	[TL_TABLE_CHUNK] = TABLE("chunk", OF_TRACE
 		RANGE("function") ",\n"
 		RANGE("location") ",\n"
@@ -151,6 +157,7 @@ static const struct object objects[] = {
 		RANGE("stack_total") ",\n"
 		RANGE("leaf_total") ",\n"
 		RANGE("access") ",\n"
+		RANGE("access_total") ",\n"
 		RANGE("line") ",\n" RANGE("listing") ",\n" RANGE("dump") "\n"),
 	[TL_TABLE_COUNTER] = TABLE("counter",
 		"  event_id INTEGER NOT NULL REFERENCES event,\n"

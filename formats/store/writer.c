@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <zstd.h>
 
-/* The memory budget of the rollup by stack. At it, the rollup is written and begun anew. */
+/* The memory budget of a rollup. At it, the rollups are written and begun anew. */
 enum {
 	MAX_TOTALS = 500000
 };
@@ -23,6 +23,13 @@ struct total {
 		uint32_t place; /* a stack, or for a leaf total a location */
 	} key;
 	int64_t samples, period;
+};
+
+struct access_total {
+	struct access_key {
+		uint32_t event, latency, level, flags;
+	} key;
+	int64_t samples;
 };
 
 struct event_total {
@@ -55,6 +62,7 @@ struct writer {
 	size_t flushed_stacks; /* of this trace */
 	TL_VEC(uint32_t) stack_locations;
 	TL_MAP(struct total) stack_totals, leaf_totals;
+	TL_MAP(struct access_total) access_totals;
 };
 
 #define ADD_ROW(writer, table, ...) written(writer, tl_bulk_row((writer)->bulk, table, __VA_ARGS__))
@@ -247,6 +255,19 @@ static struct tl_error *add_stack(struct tl_sink *sink, const struct tl_stack *s
 		       unless_zero(stack->cut));
 }
 
+static struct tl_error *write_access_totals(struct writer *writer)
+{
+	for (uint32_t i = 0; i < writer->access_totals.count; i++) {
+		const struct access_total *total = &writer->access_totals.items[i];
+		TL_TRY(ADD_ROW(writer, TL_TABLE_ACCESS_TOTAL,
+			       reference(writer, TL_TABLE_EVENT, total->key.event),
+			       unless_zero(total->key.latency), tl_integer(total->key.level),
+			       tl_integer(total->key.flags), tl_integer(total->samples)));
+	}
+	tl_map_clear(&writer->access_totals);
+	return NULL;
+}
+
 static struct tl_error *write_totals(struct writer *writer)
 {
 	for (uint32_t i = 0; i < writer->stack_totals.count; i++) {
@@ -282,7 +303,7 @@ static struct tl_error *write_totals(struct writer *writer)
 	}
 	tl_map_clear(&writer->stack_totals);
 	tl_map_clear(&writer->leaf_totals);
-	return NULL;
+	return write_access_totals(writer);
 }
 
 /* The blob lives until the next call. */
@@ -319,7 +340,7 @@ static struct tl_error *write_sample(struct writer *writer, const struct tl_samp
 			       bits(sample->period)));
 	if (has_row && sample->dump)
 		TL_TRY(write_dump(writer, sample->dump));
-	if (!access)
+	if (!access || !(writer->sink.detail & TL_DETAIL_ACCESSES))
 		return NULL;
 	return ADD_ROW(writer, TL_TABLE_ACCESS,
 		       tl_integer_if(has_row, tl_bulk_count(writer->bulk, TL_TABLE_SAMPLE)), event,
@@ -329,6 +350,17 @@ static struct tl_error *write_sample(struct writer *writer, const struct tl_samp
 		       reference(writer, TL_TABLE_MODULE, access->module),
 		       tl_integer_if(access->flags & TL_ACCESS_SHARED, (int64_t)access->offset),
 		       reference(writer, TL_TABLE_LOCATION, access->location));
+}
+
+static struct tl_error *count_access(struct writer *writer, const struct tl_sample *sample)
+{
+	const struct tl_access *access = sample->access;
+	struct access_key key = { sample->event, access->latency, access->level, access->flags };
+	struct access_total *total = tl_map_intern(&writer->access_totals, &key, NULL);
+	if (!total)
+		return tl_error_nomem();
+	total->samples++;
+	return NULL;
 }
 
 static struct total_key key_of(const struct tl_sample *sample)
@@ -341,7 +373,7 @@ static struct tl_error *add_samples(struct tl_sink *sink, const struct tl_sample
 {
 	struct writer *writer = writer_of(sink);
 	const struct tl_sample *end = samples + count;
-	if (writer->stack_totals.count >= MAX_TOTALS)
+	if (TL_MAX(writer->stack_totals.count, writer->access_totals.count) >= MAX_TOTALS)
 		TL_TRY(write_totals(writer));
 	for (int stage = 0; stage < 2 && writer->stack_totals.count > TOTALS_IN_CACHE; stage++) {
 		for (const struct tl_sample *sample = samples; sample < end; sample++) {
@@ -356,6 +388,8 @@ static struct tl_error *add_samples(struct tl_sink *sink, const struct tl_sample
 			return tl_error_nomem();
 		total->samples++;
 		total->period += (int64_t)sample->period;
+		if (sample->access)
+			TL_TRY(count_access(writer, sample));
 	}
 	if (!(sink->detail & (TL_DETAIL_SAMPLES | TL_DETAIL_ACCESSES)))
 		return NULL;
@@ -405,8 +439,8 @@ static struct tl_error *flush(struct tl_sink *sink)
 {
 	static const enum tl_store_table ranged[TL_RANGE_COUNT] = {
 		TL_TABLE_FUNCTION,    TL_TABLE_LOCATION,   TL_TABLE_STACK,  TL_TABLE_SAMPLE,
-		TL_TABLE_STACK_TOTAL, TL_TABLE_LEAF_TOTAL, TL_TABLE_ACCESS, TL_TABLE_LINE,
-		TL_TABLE_LISTING,     TL_TABLE_DUMP
+		TL_TABLE_STACK_TOTAL, TL_TABLE_LEAF_TOTAL, TL_TABLE_ACCESS, TL_TABLE_ACCESS_TOTAL,
+		TL_TABLE_LINE,	      TL_TABLE_LISTING,	   TL_TABLE_DUMP
 	};
 	struct writer *writer = writer_of(sink);
 	TL_TRY(write_totals(writer));
@@ -518,5 +552,6 @@ void tl_store_writer_destroy(struct tl_sink *sink)
 	tl_vec_free(&writer->stack_locations);
 	tl_map_free(&writer->stack_totals);
 	tl_map_free(&writer->leaf_totals);
+	tl_map_free(&writer->access_totals);
 	free(writer);
 }

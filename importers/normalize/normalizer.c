@@ -289,7 +289,7 @@ struct tl_error *tl_normalizer_sample(struct tl_normalizer *normalizer,
 	convert(normalizer, thread, raw, sample);
 	TL_TRY(set_aside(normalizer, thread, raw));
 	take_census(normalizer, raw);
-	if (raw->access && normalizer->sink->detail & TL_DETAIL_ACCESSES) {
+	if (raw->access && normalizer->sink->detail & TL_DETAIL_ANY_MEMORY) {
 		struct tl_access *access = &normalizer->accesses[normalizer->batched];
 		*access = *raw->access;
 		sample->access = access;

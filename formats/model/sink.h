@@ -31,7 +31,7 @@ enum tl_detail {
 
 struct tl_sink {
 	unsigned detail;
-	bool wants_flush; /* it holds samples back until their names have come, and is full */
+	bool wants_flush; /* what it holds until the next flush fills its memory budget */
 
 	struct tl_error *(*begin_trace)(struct tl_sink *sink, const char *name, const char *format);
 	struct tl_error *(*property)(struct tl_sink *sink, const char *key, const char *value);

@@ -8,9 +8,11 @@
 #include <inttypes.h>
 #include <zstd.h>
 
-/* The memory budget of a rollup. At it, the rollups are written and begun anew. */
+/* Memory budgets. At the first, the rollups are written and begun anew; at the second, the chunk.
+ */
 enum {
-	MAX_TOTALS = 500000
+	MAX_TOTALS = 250000,
+	MAX_STACKS = 500000
 };
 /* Up to about this many, prefetching them costs more than it saves. */
 enum {
@@ -248,6 +250,7 @@ static struct tl_error *add_stack(struct tl_sink *sink, const struct tl_stack *s
 {
 	struct writer *writer = writer_of(sink);
 	TL_TRY(tl_vec_push(&writer->stack_locations, stack->location));
+	sink->wants_flush = writer->stack_locations.count >= MAX_STACKS;
 	if (!keeps_stacks(writer))
 		return NULL;
 	return ADD_ROW(writer, TL_TABLE_STACK, reference(writer, TL_TABLE_STACK, stack->parent),
@@ -456,6 +459,7 @@ static struct tl_error *flush(struct tl_sink *sink)
 	count_rows(writer, writer->before_chunk);
 	writer->flushed_stacks += writer->stack_locations.count;
 	writer->stack_locations.count = 0;
+	sink->wants_flush = false;
 	return empty ? NULL
 		     : written(writer,
 			       tl_bulk_add(writer->bulk, TL_TABLE_CHUNK, row, TL_COUNT(row)));

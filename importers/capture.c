@@ -136,6 +136,8 @@ static struct tl_error *report_damage(struct capture *capture, size_t end)
 static struct tl_error *end_trace(struct capture *capture, const struct tl_trace_totals *totals)
 {
 	struct tl_trace_totals seen = { capture->sender.last_time - 1 };
+	if (!totals)
+		TL_TRY(tl_send_census(&capture->sender));
 	tl_segment_sender_reset(&capture->sender);
 	capture->trace = 0;
 	return capture->sender.sink->end_trace(capture->sender.sink, totals ? totals : &seen);

@@ -104,6 +104,18 @@ def split_capture():
     return sorted(Path("parts").iterdir())
 
 
+def test_a_capture_without_its_end_knows_what_it_can_answer():
+    def answerable(source):
+        return {row["question"] for row in ask("doctor", source)["questions"] if row["answerable"]}
+
+    assert answerable(split_capture()[1]) == {"hotspots", "hotspots --inclusive", "memory"}
+    flat, dice = pw.simple(0), random.Random(1)
+    for _ in range(5000):
+        flat.sample(0x400000, dice.randrange(10**9))
+    run("pack", save(flat.file()), "-o", "flat.tlc", "--split", "8K")
+    assert answerable("flat.001.tlc") == {"hotspots"}
+
+
 def test_parts_open_together_and_alone():
     parts = split_capture()
     assert len(parts) > 3 and all(part.stat().st_size <= 20480 for part in parts)

@@ -1,5 +1,8 @@
 #include "formats/capture/sender.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum {
 	BATCH = 256
 };
@@ -142,6 +145,9 @@ static struct tl_error *send_samples(struct tl_segment_sender *sender,
 		sample->dump = row->dump && detail & TL_DETAIL_DUMPS
 				       ? tl_segment_row(segment, TL_CAPTURE_DUMP, row->dump - 1)
 				       : NULL;
+		sender->with_callers += stacks[row->stack - 1].parent || row->dump;
+		sender->with_accesses += row->access != 0;
+		sender->with_dumps += row->dump != 0;
 		sender->last_time = TL_MAX(sender->last_time, TL_MIN(row->time, INT64_MAX - 1) + 1);
 		if ((i + 1) % BATCH == 0 || i + 1 == count)
 			TL_TRY(sender->sink->samples(sender->sink, batch, i % BATCH + 1));
@@ -191,6 +197,21 @@ struct tl_error *tl_send_segment(struct tl_segment_sender *sender, struct tl_seg
 				  ? (uint32_t)segment->tables[TL_CAPTURE_STACK].count
 				  : locations;
 	return segment->tables[TL_CAPTURE_TRACE].count ? sink->flush(sink) : NULL;
+}
+
+static struct tl_error *send_count(struct tl_segment_sender *sender, const char *key,
+				   uint64_t count)
+{
+	char text[24];
+	snprintf(text, sizeof text, "%" PRIu64, count);
+	return count ? send_property(sender, &(struct tl_capture_property){ key, text }) : NULL;
+}
+
+struct tl_error *tl_send_census(struct tl_segment_sender *sender)
+{
+	TL_TRY(send_count(sender, "samples.with_callers", sender->with_callers));
+	TL_TRY(send_count(sender, "samples.memory", sender->with_accesses));
+	return send_count(sender, "stacks.dumps", sender->with_dumps);
 }
 
 void tl_segment_sender_reset(struct tl_segment_sender *sender)

@@ -15,12 +15,15 @@ struct tl_segment_sender {
 	struct tl_sink *sink;
 	struct tl_names properties;
 	TL_MAP(struct tl_sent_row) sent[TL_CAPTURE_LOCATION];
-	TL_VEC(uint32_t) ids[TL_CAPTURE_LOCATION]; /* the sink's, by the segment's */
-	uint32_t locations, stacks;		   /* sent so far */
-	int64_t last_time;			   /* + 1 */
+	TL_VEC(uint32_t) ids[TL_CAPTURE_LOCATION];	  /* the sink's, by the segment's */
+	uint32_t locations, stacks;			  /* sent so far */
+	int64_t last_time;				  /* + 1 */
+	uint64_t with_callers, with_accesses, with_dumps; /* samples */
 };
 
 /* Changes the segment's references to the sink's ids. */
 struct tl_error *tl_send_segment(struct tl_segment_sender *sender, struct tl_segment *segment);
+/* For a trace whose last segment is missing: the properties in it that the samples imply. */
+struct tl_error *tl_send_census(struct tl_segment_sender *sender);
 /* Makes it ready for the next trace. */
 void tl_segment_sender_reset(struct tl_segment_sender *sender);

@@ -56,3 +56,9 @@ int64_t tl_trace_number(const struct tl_stored_trace *trace, const char *key, in
 bool tl_trace_property_is(const struct tl_stored_trace *trace, const char *key, const char *value);
 /* The summed counts of one kind of evidence. */
 uint64_t tl_trace_evidence_count(const struct tl_stored_trace *trace, enum tl_evidence_kind kind);
+
+/* What losses compare with: a capture may hold only a part or a selection of its recording. */
+static inline int64_t tl_trace_recorded_samples(const struct tl_stored_trace *trace)
+{
+	return TL_MAX(tl_trace_number(trace, "samples.recorded", 0), trace->samples);
+}

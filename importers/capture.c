@@ -169,11 +169,11 @@ static struct tl_error *send_entry(struct capture *capture, size_t position)
 	capture->ended = header->flags & TL_SEGMENT_IS_LAST;
 	TL_TRY(report_damage(capture, position + 1));
 	if (unexplained_gap)
-		TL_TRY(tl_damage_add(
-			&capture->damage, TL_EVIDENCE_TRUNCATED, file, entry->offset, 1,
-			"what comes before offset %" PRIu64
-			" is missing; if the capture was split, name a folder with all its parts",
-			entry->offset));
+		TL_TRY(tl_damage_add(&capture->damage, TL_EVIDENCE_TRUNCATED, file, entry->offset,
+				     1,
+				     "earlier segments are missing; if the capture was split, name "
+				     "a folder with "
+				     "all its parts"));
 	TL_TRY(tl_send_segment(&capture->sender, segment));
 	return trace && trace->ended ? end_trace(capture, &trace->totals) : NULL;
 }

@@ -191,6 +191,13 @@ def test_other_questions_warn():
     assert run("hotspots", losing(1)).stderr == ""
 
 
+def test_losses_are_of_the_whole_recording_in_a_filtered_capture():
+    run("pack", losing(130), "-o", "early.tlc", "--time", "0-0.00001")
+    assert 0 < ask("hotspots", "early.tlc")["samples"] < 300
+    assert "30.2% of the samples were lost" in run("hotspots", "early.tlc").stderr
+    assert "30.2" in run("info", "early.tlc").stdout
+
+
 def test_every_finding_is_explained_and_in_the_manual():
     ids = re.search("one of (.*)", run("doctor", "--explain", "?", status=2).stderr)[1].split(", ")
     for finding in ids:

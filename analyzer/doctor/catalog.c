@@ -67,7 +67,7 @@ const struct tl_finding_kind tl_finding_kinds[] = {
 	  "perf's build ids and its description of the machine come last.",
 	  " no-samples few-samples " },
 	{ "truncated",
-	  "The end of the upload is missing.",
+	  "A part of the upload is missing.",
 	  "Ask for it again, packed on the recorded machine to fit the attachment limit: "
 	  "tracelite pack INPUT -o upload.tlc --split 50M. Open all the parts together, by their folder.",
 	  "Attachment limits, interrupted transfers and full disks cut files short. What comes before the "

@@ -18,21 +18,22 @@ static struct tl_error *check_losses(const struct tl_stored_trace *trace,
 {
 	if (!trace->lost)
 		return NULL;
-	double percent = 100 * (double)trace->lost / ((double)trace->lost + (double)trace->samples);
+	int64_t kept = tl_trace_recorded_samples(trace);
+	double percent = 100 * (double)trace->lost / ((double)trace->lost + (double)kept);
 	char summary[96];
 	snprintf(summary, sizeof summary, "%.1f%% of the samples were lost while recording.",
 		 percent);
 	return tl_report(findings, "lost-samples", percent >= 1 ? TL_WARNING : TL_NOTE, summary,
 			 "%s: %s lost, %s kept", trace->name, tl_grouped(trace->lost).text,
-			 tl_grouped(trace->samples).text);
+			 tl_grouped(kept).text);
 }
 
 static struct tl_error *check_throttling(const struct tl_stored_trace *trace,
 					 struct tl_findings *findings)
 {
 	int64_t count = (int64_t)tl_trace_evidence_count(trace, TL_EVIDENCE_THROTTLED);
-	bool harmful =
-		count > USUAL_THROTTLES && count > trace->samples / SAMPLES_PER_HARMLESS_THROTTLE;
+	int64_t kept = tl_trace_recorded_samples(trace);
+	bool harmful = count > USUAL_THROTTLES && count > kept / SAMPLES_PER_HARMLESS_THROTTLE;
 	if (!count)
 		return NULL;
 	return tl_report(
@@ -40,7 +41,7 @@ static struct tl_error *check_throttling(const struct tl_stored_trace *trace,
 		harmful ? "The kernel paused sampling often, so busy phases are under-counted."
 			: "The kernel paused sampling a few times, which is common.",
 		"%s: %s pause%s in %s samples", trace->name, tl_grouped(count).text,
-		tl_plural(count), tl_grouped(trace->samples).text);
+		tl_plural(count), tl_grouped(kept).text);
 }
 
 static struct tl_error *check_multiplexing(const struct tl_stored_trace *trace,

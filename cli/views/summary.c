@@ -56,7 +56,8 @@ static void print_samples(struct summary *summary)
 	if (trace->lost)
 		tl_text_format(
 			&summary->line, "; another %s lost (%.1f%%)", tl_grouped(trace->lost).text,
-			100 * (double)trace->lost / ((double)trace->lost + (double)trace->samples));
+			100 * (double)trace->lost /
+				((double)trace->lost + (double)tl_trace_recorded_samples(trace)));
 	add(summary, ": ", "", "why.no_samples", "");
 	int64_t throttles = (int64_t)tl_trace_evidence_count(trace, TL_EVIDENCE_THROTTLED);
 	if (throttles)

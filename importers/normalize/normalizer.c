@@ -272,6 +272,7 @@ static inline void take_census(struct tl_normalizer *normalizer, const struct tl
 {
 	/* A chain is a marker, the sampled address, and then the callers. */
 	bool user_stack = raw->mode == TL_MODE_USER && raw->chain_length >= 2 && !raw->calls;
+	normalizer->census.samples++;
 	normalizer->census.accesses += raw->access != NULL;
 	normalizer->census.with_callers += raw->chain_length > 2 || raw->calls || raw->has_dump;
 	normalizer->census.user_stacks += user_stack;
@@ -307,6 +308,7 @@ struct tl_error *tl_normalizer_placed_sample(struct tl_normalizer *normalizer,
 	TL_TRY(find_thread(normalizer, raw, &thread));
 	struct tl_sample sample;
 	convert(normalizer, thread, raw, &sample);
+	normalizer->census.samples++;
 	normalizer->census.with_callers += count > 1;
 	for (size_t i = normalizer->sink->detail & TL_DETAIL_CALLERS ? count : 1; i-- > 0;) {
 		uint32_t location;
@@ -338,6 +340,7 @@ static struct tl_error *send_numbers(const struct tl_normalizer *normalizer)
 		uint64_t value;
 	} numbers[] = {
 		{ "time.origin", normalizer->clock.clusters->first },
+		{ "samples.recorded", normalizer->census.samples },
 		{ "samples.memory", normalizer->census.accesses },
 		{ "samples.with_callers", normalizer->census.with_callers },
 		{ "stacks.user", normalizer->census.user_stacks },

@@ -50,7 +50,8 @@ struct tl_normalizer {
 	uint64_t absurd_periods;
 	/* Counted whatever the sink's detail, so that triage need not import more than leaves. */
 	struct {
-		uint64_t accesses, with_callers, user_stacks, short_stacks, dumps, full_dumps;
+		uint64_t samples, accesses, with_callers, user_stacks, short_stacks, dumps,
+			full_dumps;
 	} census;
 	TL_MAP(struct tl_thread_entry) threads;
 	struct tl_recent_thread recent[TL_RECENT_THREADS];

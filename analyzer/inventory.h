@@ -62,3 +62,10 @@ static inline int64_t tl_trace_recorded_samples(const struct tl_stored_trace *tr
 {
 	return TL_MAX(tl_trace_number(trace, "samples.recorded", 0), trace->samples);
 }
+
+/* There must be losses. */
+static inline double tl_trace_lost_percent(const struct tl_stored_trace *trace)
+{
+	double lost = (double)trace->lost;
+	return 100 * lost / (lost + (double)tl_trace_recorded_samples(trace));
+}

@@ -172,8 +172,7 @@ static struct tl_error *send_entry(struct capture *capture, size_t position)
 		TL_TRY(tl_damage_add(&capture->damage, TL_EVIDENCE_TRUNCATED, file, entry->offset,
 				     1,
 				     "earlier segments are missing; if the capture was split, name "
-				     "a folder with "
-				     "all its parts"));
+				     "a folder with all its parts"));
 	TL_TRY(tl_send_segment(&capture->sender, segment));
 	return trace && trace->ended ? end_trace(capture, &trace->totals) : NULL;
 }

@@ -61,12 +61,11 @@ static struct tl_error *try_importer(struct tl_import *import, const struct tl_i
 static struct tl_error *keep_if_log(struct tl_import *import, const struct tl_file *file,
 				    struct outcome *outcome)
 {
-	unsigned char head[TL_PROBE_SIZE];
-	size_t got;
+	bool is_log;
 	if (file->claimed || file->only_sibling || !(import->sink->detail & TL_DETAIL_LOGS))
 		return NULL;
-	TL_TRY(tl_file_head(file, head, sizeof head, &got));
-	if (!tl_log_probe(file, tl_cursor_over(head, got, false)))
+	TL_TRY(tl_file_is_log(file, &is_log));
+	if (!is_log)
 		return NULL;
 	outcome->logs++;
 	return tl_error_wrap(tl_send_log(import, file), "%s", file->name);

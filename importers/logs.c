@@ -17,6 +17,16 @@ bool tl_log_probe(const struct tl_file *file, struct tl_cursor head)
 	return tl_is_text(head);
 }
 
+struct tl_error *tl_file_is_log(const struct tl_file *file, bool *is_log)
+{
+	unsigned char head[TL_PROBE_SIZE];
+	size_t got;
+	*is_log = false;
+	TL_TRY(tl_file_head(file, head, sizeof head, &got));
+	*is_log = tl_log_probe(file, tl_cursor_over(head, got, false));
+	return NULL;
+}
+
 static struct tl_error *send_parts(struct tl_import *import, const struct tl_source *source,
 				   struct tl_log_part *part, void *buffer)
 {

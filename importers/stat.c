@@ -150,10 +150,9 @@ bool tl_stat_probe(const struct tl_import *import, const struct tl_file *file,
 bool tl_stat_has_header(const struct tl_file *file)
 {
 	struct reader reader = { .file = file };
-	unsigned char head[TL_PROBE_SIZE];
-	size_t got;
-	struct tl_error *err = tl_file_head(file, head, sizeof head, &got);
-	if (!err && tl_log_probe(file, tl_cursor_over(head, got, false)))
+	bool is_log;
+	struct tl_error *err = tl_file_is_log(file, &is_log);
+	if (is_log)
 		err = read_file(&reader);
 	tl_error_free(err);
 	return reader.saw_header;

@@ -18,14 +18,13 @@ static struct tl_error *check_losses(const struct tl_stored_trace *trace,
 {
 	if (!trace->lost)
 		return NULL;
-	int64_t kept = tl_trace_recorded_samples(trace);
-	double percent = 100 * (double)trace->lost / ((double)trace->lost + (double)kept);
+	double percent = tl_trace_lost_percent(trace);
 	char summary[96];
 	snprintf(summary, sizeof summary, "%.1f%% of the samples were lost while recording.",
 		 percent);
 	return tl_report(findings, "lost-samples", percent >= 1 ? TL_WARNING : TL_NOTE, summary,
 			 "%s: %s lost, %s kept", trace->name, tl_grouped(trace->lost).text,
-			 tl_grouped(kept).text);
+			 tl_grouped(tl_trace_recorded_samples(trace)).text);
 }
 
 static struct tl_error *check_throttling(const struct tl_stored_trace *trace,

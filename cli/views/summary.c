@@ -54,10 +54,8 @@ static void print_samples(struct summary *summary)
 	end_line(summary, "Duration");
 	tl_text_add(&summary->line, tl_grouped(trace->samples).text);
 	if (trace->lost)
-		tl_text_format(
-			&summary->line, "; another %s lost (%.1f%%)", tl_grouped(trace->lost).text,
-			100 * (double)trace->lost /
-				((double)trace->lost + (double)tl_trace_recorded_samples(trace)));
+		tl_text_format(&summary->line, "; another %s lost (%.1f%%)",
+			       tl_grouped(trace->lost).text, tl_trace_lost_percent(trace));
 	add(summary, ": ", "", "why.no_samples", "");
 	int64_t throttles = (int64_t)tl_trace_evidence_count(trace, TL_EVIDENCE_THROTTLED);
 	if (throttles)

@@ -8,8 +8,7 @@
 #include <inttypes.h>
 #include <zstd.h>
 
-/* Memory budgets. At the first, the rollups are written and begun anew; at the second, the chunk.
- */
+/* Memory budgets. At the first, the rollups are begun anew; at the second, the chunk. */
 enum {
 	MAX_TOTALS = 250000,
 	MAX_STACKS = 500000

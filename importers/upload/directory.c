@@ -78,21 +78,21 @@ bool tl_is_numbered_sibling(const char *name, const char *stem)
 	return suffix[0] == '.' && suffix[1] && !suffix[1 + strspn(suffix + 1, "0123456789")];
 }
 
-static struct tl_error *add_sibling(struct tl_upload *upload, const char *path, bool *found)
+static struct tl_error *add_sibling(struct tl_upload *upload, const char *path)
 {
 	struct stat status;
-	*found = path && lstat(path, &status) == 0 && S_ISREG(status.st_mode);
-	return *found ? add_regular(upload, path, &status, true) : tl_arena_check(&upload->strings);
+	bool found = path && lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+	return found ? add_regular(upload, path, &status, true) : tl_arena_check(&upload->strings);
 }
 
 /* Listing a crowded folder for each of its uploads would take quadratic time. */
 static struct tl_error *guess_siblings(struct tl_upload *upload, const char *path)
 {
 	for (unsigned number = 0, misses = 0; misses < MAX_SIBLING_GAP; number++) {
-		bool found;
-		TL_TRY(add_sibling(upload, tl_arena_format(&upload->strings, "%s.%u", path, number),
-				   &found));
-		misses = found ? 0 : misses + 1;
+		size_t before = upload->files.count;
+		TL_TRY(add_sibling(upload,
+				   tl_arena_format(&upload->strings, "%s.%u", path, number)));
+		misses = upload->files.count > before ? 0 : misses + 1;
 	}
 	return NULL;
 }
@@ -108,12 +108,9 @@ struct tl_error *tl_upload_add_siblings(struct tl_upload *upload, const char *pa
 	DIR *directory = opendir(*folder ? folder : ".");
 	struct tl_error *err = NULL;
 	for (const struct dirent *entry; directory && !err && (entry = readdir(directory));) {
-		bool found;
 		if (tl_is_numbered_sibling(entry->d_name, stem))
-			err = add_sibling(
-				upload,
-				tl_arena_format(&upload->strings, "%s%s", folder, entry->d_name),
-				&found);
+			err = add_sibling(upload, tl_arena_format(&upload->strings, "%s%s", folder,
+								  entry->d_name));
 	}
 	if (directory)
 		closedir(directory);

@@ -7,6 +7,12 @@ enum {
 	END = 2 << 20
 };
 
+struct trial {
+	bool (*holds)(const struct tl_source *source);
+	const char *cue; /* NULL if all of the file is to be judged, however long */
+	bool found;
+};
+
 /* True also where it cannot tell. */
 static bool may_contain(const struct tl_source *source, const char *cue)
 {
@@ -31,37 +37,40 @@ static bool may_contain(const struct tl_source *source, const char *cue)
 	return found;
 }
 
-static bool opens(const struct tl_file *file, struct tl_source *source)
+static bool is_worth_judging(const struct trial *trial, const struct tl_source *whole)
 {
-	struct tl_error *err = tl_file_open(file, source);
-	bool is_open = !err;
-	tl_error_free(err);
-	return is_open;
+	if (!trial->cue || whole->size <= 2 * (uint64_t)END)
+		return true;
+	struct tl_source first = *whole, last = *whole;
+	first.size = last.size = END;
+	last.start += whole->size - END;
+	return trial->holds(&first) || trial->holds(&last) || may_contain(whole, trial->cue);
+}
+
+static struct tl_error *judge(void *context, const struct tl_source *source)
+{
+	struct trial *trial = context;
+	trial->found = is_worth_judging(trial, source) && trial->holds(source);
+	return NULL;
+}
+
+static bool passes(const struct tl_file *file, struct trial trial)
+{
+	tl_error_free(tl_file_read(file, judge, &trial));
+	return trial.found;
 }
 
 bool tl_file_holds(const struct tl_file *file, bool (*holds)(const struct tl_source *source))
 {
-	struct tl_source source;
-	bool found = opens(file, &source) && holds(&source);
-	tl_source_close(&source);
-	return found;
+	return passes(file, (struct trial){ .holds = holds });
 }
 
 bool tl_text_holds(const struct tl_file *file, struct tl_cursor head, const char *cue,
 		   bool (*holds)(const struct tl_source *source))
 {
-	struct tl_source whole;
-	if (!tl_log_probe(file, head) || !opens(file, &whole))
+	if (!tl_log_probe(file, head))
 		return false;
 	/* The cue is not spelled so in UTF-16, which has zero bytes. */
-	bool is_worth_it = whole.size <= 2 * (uint64_t)END || memchr(head.next, 0, head.left);
-	if (!is_worth_it) {
-		struct tl_source first = whole, last = whole;
-		first.size = last.size = END;
-		last.start += whole.size - END;
-		is_worth_it = holds(&first) || holds(&last) || may_contain(&whole, cue);
-	}
-	bool found = is_worth_it && holds(&whole);
-	tl_source_close(&whole);
-	return found;
+	bool is_wide = memchr(head.next, 0, head.left);
+	return passes(file, (struct trial){ .holds = holds, .cue = is_wide ? NULL : cue });
 }

@@ -320,8 +320,9 @@ static struct tl_error *read_line(void *context, struct tl_stat_line *line, uint
 	}
 }
 
-static struct tl_error *read_text(struct reader *reader, const struct tl_source *source)
+static struct tl_error *read_text(void *context, const struct tl_source *source)
 {
+	struct reader *reader = context;
 	struct tl_paste paste = { .visit = read_line, .context = reader };
 	forget_run(reader);
 	struct tl_error *err = tl_lines_read(source, tl_paste_read_line, &paste);
@@ -331,15 +332,6 @@ static struct tl_error *read_text(struct reader *reader, const struct tl_source 
 		err = end_run(reader);
 	forget_run(reader);
 	tl_names_free(&reader->names);
-	return err;
-}
-
-static struct tl_error *read_file(struct reader *reader)
-{
-	struct tl_source source;
-	TL_TRY(tl_file_open(reader->file, &source));
-	struct tl_error *err = read_text(reader, &source);
-	tl_source_close(&source);
 	return err;
 }
 
@@ -359,7 +351,7 @@ static bool probe(const struct tl_upload *upload, const struct tl_file *file, st
 static const char *explain_near_miss(const struct tl_file *file)
 {
 	struct reader reader = { .file = file };
-	tl_error_free(read_file(&reader));
+	tl_error_free(tl_file_read(file, read_text, &reader));
 	if (reader.saw_header && reader.early_garbled_line)
 		return "is perf stat output whose rows cannot be read: they are garbled, or a "
 		       "hybrid CPU's table that does not say which core a column is of; ask for "
@@ -373,7 +365,7 @@ static const char *explain_near_miss(const struct tl_file *file)
 
 static struct tl_error *read_runs(struct tl_import *import, struct tl_file *file)
 {
-	TL_TRY(read_file(&(struct reader){ .import = import, .file = file }));
+	TL_TRY(tl_file_read(file, read_text, &(struct reader){ .import = import, .file = file }));
 	return tl_send_log(import, file);
 }
 

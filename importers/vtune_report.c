@@ -261,8 +261,9 @@ static struct tl_error *read_line(void *context, struct tl_whole_line line)
 	return read_summary_line(reader, &line);
 }
 
-static struct tl_error *read_text(struct reader *reader, const struct tl_source *source)
+static struct tl_error *read_text(void *context, const struct tl_source *source)
 {
+	struct reader *reader = context;
 	struct tl_error *err = tl_whole_lines_read(source, read_line, reader);
 	if (!err)
 		err = end_table(reader);
@@ -270,15 +271,6 @@ static struct tl_error *read_text(struct reader *reader, const struct tl_source 
 		err = end_summary(reader);
 	forget_summary(&reader->summary);
 	tl_vtune_table_free(&reader->table);
-	return err;
-}
-
-static struct tl_error *read_file(struct reader *reader)
-{
-	struct tl_source source;
-	TL_TRY(tl_file_open(reader->file, &source));
-	struct tl_error *err = read_text(reader, &source);
-	tl_source_close(&source);
 	return err;
 }
 
@@ -298,7 +290,7 @@ static bool probe(const struct tl_upload *upload, const struct tl_file *file, st
 static const char *explain_near_miss(const struct tl_file *file)
 {
 	struct reader reader = { .file = file };
-	tl_error_free(read_file(&reader));
+	tl_error_free(tl_file_read(file, read_text, &reader));
 	return reader.saw_titles ? "looks like a report of VTune, but has no rows with their own "
 				   "share of the whole program; ask for the result's folder, or "
 				   "the file of `vtune -report hotspots -format csv -report-output "
@@ -309,7 +301,7 @@ static const char *explain_near_miss(const struct tl_file *file)
 static struct tl_error *read_reports(struct tl_import *import, struct tl_file *file)
 {
 	struct reader reader = { .import = import, .file = file };
-	TL_TRY(read_file(&reader));
+	TL_TRY(tl_file_read(file, read_text, &reader));
 	/* A console's text is also a log, and may hold counts. */
 	file->claimed = !reader.has_other_text;
 	return NULL;

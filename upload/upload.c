@@ -207,6 +207,17 @@ struct tl_error *tl_file_open(const struct tl_file *file, struct tl_source *sour
 	return file->path ? tl_source_open(file->path, source) : NULL;
 }
 
+struct tl_error *
+tl_file_read(const struct tl_file *file,
+	     struct tl_error *(*read)(void *context, const struct tl_source *source), void *context)
+{
+	struct tl_source source;
+	TL_TRY(tl_file_open(file, &source));
+	struct tl_error *err = read(context, &source);
+	tl_source_close(&source);
+	return err;
+}
+
 struct tl_error *tl_file_head(const struct tl_file *file, void *head, size_t size, size_t *got)
 {
 	struct tl_source source;

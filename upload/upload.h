@@ -69,6 +69,11 @@ struct tl_file_range {
 /* The files whose names start with `prefix`. */
 struct tl_file_range tl_upload_with_prefix(const struct tl_upload *upload, const char *prefix);
 struct tl_error *tl_file_open(const struct tl_file *file, struct tl_source *source);
+/* Has it open for the time of one call. */
+struct tl_error *tl_file_read(const struct tl_file *file,
+			      struct tl_error *(*read)(void *context,
+						       const struct tl_source *source),
+			      void *context);
 /* Reads the first `size` bytes, or fewer. */
 struct tl_error *tl_file_head(const struct tl_file *file, void *head, size_t size, size_t *got);
 

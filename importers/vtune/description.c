@@ -20,6 +20,7 @@ enum syntax {
 struct reading {
 	struct tl_result *result;
 	const struct tl_file *file;
+	enum syntax syntax;
 	int64_t family;		 /* waits for the model */
 	const char *pin_message; /* waits for its severity */
 };
@@ -150,23 +151,20 @@ static struct tl_error *visit_log_line(void *context, char *line, uint64_t numbe
 		       : NULL;
 }
 
-static struct tl_error *parse(struct tl_source *source, enum syntax syntax, struct reading *reading)
+static struct tl_error *parse(void *context, const struct tl_source *source)
 {
-	if (syntax == COLLECTOR_LOG)
+	struct reading *reading = context;
+	if (reading->syntax == COLLECTOR_LOG)
 		return tl_lines_read(source, visit_log_line, reading);
-	return tl_xml_read(source, syntax == PIN_LOG ? visit_pin_element : visit_element, reading);
+	return tl_xml_read(source, reading->syntax == PIN_LOG ? visit_pin_element : visit_element,
+			   reading);
 }
 
 static struct tl_error *read_file(struct tl_result *result, const struct tl_file *file,
 				  enum syntax syntax)
 {
-	struct reading reading = { .result = result, .file = file };
-	struct tl_source source;
-	if (!file)
-		return NULL;
-	TL_TRY(tl_file_open(file, &source));
-	struct tl_error *err = parse(&source, syntax, &reading);
-	tl_source_close(&source);
+	struct reading reading = { .result = result, .file = file, .syntax = syntax };
+	struct tl_error *err = file ? tl_file_read(file, parse, &reading) : NULL;
 	if (!err || err->code != TL_E_CORRUPT)
 		return err;
 	/* No sample is lost with it, so it is no damage. */

@@ -26,7 +26,7 @@ struct ranges {
 
 /* A unit's functions, or a function's inlined calls. */
 struct inner_list {
-	bool filled, owns_split;
+	bool is_indexed_unit; /* which owns the split unit of its ranges */
 	const char *missing_unit;
 	struct ranges ranges;
 };
@@ -140,7 +140,7 @@ static struct tl_error *index_unit(struct tl_line_index *index,
 				   struct inner_list *functions)
 {
 	const char *split_name = tl_split_name(unit);
-	functions->filled = functions->owns_split = true;
+	functions->is_indexed_unit = true;
 	if (split_name) {
 		index->is_split = true;
 		TL_TRY(tl_split_unit_open(search, unit, &functions->ranges.split));
@@ -162,8 +162,7 @@ static struct tl_error *find_calls(struct tl_line_index *index, struct range *co
 	struct inner_list *functions = &index->lists.items[code->inner - 1];
 	struct range *function = find_range(&functions->ranges, address);
 	if (function && !function->inner) {
-		struct inner_list calls_of = { .filled = true,
-					       .ranges.split = functions->ranges.split };
+		struct inner_list calls_of = { .ranges.split = functions->ranges.split };
 		TL_TRY(tl_vec_push(&index->lists, calls_of));
 		function->inner = (uint32_t)index->lists.count;
 		TL_TRY(index_calls(&index->lists.items[function->inner - 1].ranges,
@@ -231,7 +230,7 @@ struct tl_error *tl_line_index_find(struct tl_line_index *index,
 		.directory = dwarf_formstring(dwarf_attr(&code->entry, DW_AT_comp_dir, &directory))
 	};
 	struct inner_list *functions = &index->lists.items[code->inner - 1];
-	if (!functions->filled)
+	if (!functions->is_indexed_unit)
 		TL_TRY(index_unit(index, search, &code->entry, functions));
 	chain->missing_unit = functions->missing_unit;
 	const struct ranges *calls;
@@ -282,7 +281,7 @@ void tl_line_index_destroy(struct tl_line_index *index)
 	if (!index)
 		return;
 	for (size_t i = 0; i < index->lists.count; i++) {
-		if (index->lists.items[i].owns_split)
+		if (index->lists.items[i].is_indexed_unit)
 			tl_split_unit_close(index->lists.items[i].ranges.split);
 		tl_vec_free(&index->lists.items[i].ranges);
 	}

@@ -77,7 +77,8 @@ void tl_files_close(struct tl_files *files)
 	free(files);
 }
 
-Dwarf *tl_files_dwarf(struct tl_files *files)
+/* NULL if there is none that can be used. */
+static Dwarf *dwarf_of(struct tl_files *files)
 {
 	const struct tl_elf *elf = tl_files_with_dwarf(files);
 	if (files->dwarf_opened || !elf)
@@ -117,7 +118,7 @@ struct tl_error *tl_files_line(struct tl_files *files, struct tl_locator *locato
 {
 	chain->count = 0;
 	chain->missing_unit = NULL;
-	if (!files->lines && tl_files_dwarf(files))
+	if (!files->lines && dwarf_of(files))
 		TL_TRY(tl_line_index_create(files->dwarf, &files->lines));
 	if (files->lines) {
 		struct tl_split_search search = { .locator = locator,
@@ -153,7 +154,7 @@ Dwarf_Frame *tl_files_frame(struct tl_files *files, uint64_t address)
 	const struct tl_elf *elf = tl_files_with_dwarf(files);
 	bool has_debug_rules = elf && (tl_elf_bytes(elf, ".debug_frame").left ||
 				       tl_elf_bytes(elf, ".zdebug_frame").left);
-	Dwarf_CFI *rules = has_debug_rules ? dwarf_getcfi(tl_files_dwarf(files)) : NULL;
+	Dwarf_CFI *rules = has_debug_rules ? dwarf_getcfi(dwarf_of(files)) : NULL;
 	return rules && dwarf_cfi_addrframe(rules, address, &frame) == 0 ? frame : NULL;
 }
 

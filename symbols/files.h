@@ -50,8 +50,6 @@ static inline const struct tl_elf *tl_files_with_dwarf(const struct tl_files *fi
 	return elf && elf->has_dwarf ? elf : NULL;
 }
 
-/* NULL if there is none that can be used. */
-Dwarf *tl_files_dwarf(struct tl_files *files);
 /* It is empty unless this is a Go program. */
 struct tl_go_table *tl_files_go_table(struct tl_files *files);
 /* The function around `address` by the unwind information, without a name; or NULL. */

@@ -275,8 +275,9 @@ struct tl_error *tl_perf_metadata_add_tracing_data(struct tl_perf_metadata *meta
 	return NULL;
 }
 
-const struct tl_tracepoint *tl_perf_metadata_tracepoint(const struct tl_perf_metadata *metadata,
-							const struct tl_perf_attr *attr)
+/* NULL unless the event is a tracepoint whose layout was recorded. */
+static const struct tl_tracepoint *tracepoint_of(const struct tl_perf_metadata *metadata,
+						 const struct tl_perf_attr *attr)
 {
 	if (attr->type != TL_PERF_TRACEPOINT)
 		return NULL;
@@ -288,8 +289,7 @@ static struct tl_error *name_tracepoints(struct tl_perf_metadata *metadata,
 {
 	for (size_t i = 0; i < events->attrs.count; i++) {
 		struct tl_perf_attr *attr = &events->attrs.items[i];
-		const struct tl_tracepoint *tracepoint =
-			tl_perf_metadata_tracepoint(metadata, attr);
+		const struct tl_tracepoint *tracepoint = tracepoint_of(metadata, attr);
 		if (tracepoint && !attr->name)
 			attr->name = tl_arena_format(&metadata->arena, "%s:%s", tracepoint->system,
 						     tracepoint->name);

@@ -51,9 +51,6 @@ struct tl_error *tl_perf_metadata_add_record(struct tl_perf_metadata *metadata,
 /* Takes in the next piece of what follows a TRACING_DATA record. */
 struct tl_error *tl_perf_metadata_add_tracing_data(struct tl_perf_metadata *metadata,
 						   struct tl_cursor piece, bool is_last);
-/* NULL unless the event is a tracepoint whose layout was recorded. */
-const struct tl_tracepoint *tl_perf_metadata_tracepoint(const struct tl_perf_metadata *metadata,
-							const struct tl_perf_attr *attr);
 /* Gives the events their names, and any ids that they lack. If there are none, defines them. */
 struct tl_error *tl_perf_metadata_describe_events(struct tl_perf_metadata *metadata,
 						  struct tl_perf_events *events);

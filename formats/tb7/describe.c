@@ -41,8 +41,7 @@ static struct tl_error *show_skipped(void *context, uint64_t offset, uint64_t si
 	return show(context, &shown);
 }
 
-static struct tl_error *show_file(const struct tl_tb7_file *file, struct tl_record_visitor *visitor,
-				  struct tl_progress *progress)
+static struct tl_error *show_file(const struct tl_tb7_file *file, struct tl_record_visitor *visitor)
 {
 	struct tl_record shown = { .type = "header" };
 	uint64_t damaged = 0;
@@ -68,16 +67,15 @@ static struct tl_error *show_file(const struct tl_tb7_file *file, struct tl_reco
 	struct tl_tb7_visitor of_samples = { .sample = show_sample,
 					     .skipped = show_skipped,
 					     .context = visitor };
-	return tl_tb7_read_samples(file, &of_samples, progress);
+	return tl_tb7_read_samples(file, &of_samples, NULL);
 }
 
-struct tl_error *tl_tb7_show(const struct tl_source *source, struct tl_record_visitor visitor,
-			     struct tl_progress *progress)
+struct tl_error *tl_tb7_show(const struct tl_source *source, struct tl_record_visitor visitor)
 {
 	struct tl_tb7_file file;
 	struct tl_error *err = tl_tb7_file_read(source, &file);
 	if (!err)
-		err = show_file(&file, &visitor, progress);
+		err = show_file(&file, &visitor);
 	tl_tb7_file_free(&file);
 	return err;
 }

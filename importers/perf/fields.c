@@ -1,7 +1,8 @@
 #include "importers/perf/fields.h"
 
-const struct tl_tracepoint *tl_perf_layout_of_fields(const struct tl_tracepoints *tracepoints,
-						     const struct tl_perf_attr *attr)
+/* NULL unless the event's samples have fields whose layout is known. */
+static const struct tl_tracepoint *layout_of_fields(const struct tl_tracepoints *tracepoints,
+						    const struct tl_perf_attr *attr)
 {
 	if (attr->type != TL_PERF_TRACEPOINT || !(attr->sample_type & TL_PERF_HAS_RAW))
 		return NULL;
@@ -12,7 +13,7 @@ struct tl_error *tl_perf_name_fields(const struct tl_tracepoints *tracepoints,
 				     const struct tl_perf_attr *attr, struct tl_arena *strings,
 				     struct tl_event *event)
 {
-	const struct tl_tracepoint *tracepoint = tl_perf_layout_of_fields(tracepoints, attr);
+	const struct tl_tracepoint *tracepoint = layout_of_fields(tracepoints, attr);
 	if (!tracepoint)
 		return NULL;
 	struct tl_text names = { 0 };
@@ -25,8 +26,7 @@ struct tl_error *tl_perf_read_fields(const struct tl_tracepoints *tracepoints,
 				     const struct tl_perf_sample *sample, struct tl_text *buffer,
 				     struct tl_raw_sample *raw)
 {
-	const struct tl_tracepoint *tracepoint =
-		tl_perf_layout_of_fields(tracepoints, sample->attr);
+	const struct tl_tracepoint *tracepoint = layout_of_fields(tracepoints, sample->attr);
 	if (!tracepoint)
 		return NULL;
 	tl_text_clear(buffer);

@@ -5,9 +5,6 @@
 #include "formats/perf/sample.h"
 #include "formats/perf/tracepoints.h"
 
-/* NULL unless the event's samples have fields whose layout is known. */
-const struct tl_tracepoint *tl_perf_layout_of_fields(const struct tl_tracepoints *tracepoints,
-						     const struct tl_perf_attr *attr);
 struct tl_error *tl_perf_name_fields(const struct tl_tracepoints *tracepoints,
 				     const struct tl_perf_attr *attr, struct tl_arena *strings,
 				     struct tl_event *event);

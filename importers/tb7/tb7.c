@@ -250,7 +250,7 @@ static void free_state(void *state)
 
 static struct tl_error *show(const struct tl_showing *showing)
 {
-	return tl_tb7_show(showing->source, showing->visitor, NULL);
+	return tl_tb7_show(showing->source, showing->visitor);
 }
 
 const struct tl_raw_format tl_tb7_format = { .name = "tb7",

@@ -60,9 +60,5 @@ struct tl_error *tl_result_send_allocations(struct tl_result *result)
 	struct sender sender = { .callsites = { .result = result }, .event = event.id };
 	struct tl_error *err = tl_dicer_read_allocations(&result->dicer, send_one, &sender);
 	tl_callsites_free(&sender.callsites);
-	/* The first pass has noted any damage. */
-	size_t noted = result->evidence.count;
-	err = tl_result_survive(result, result->database, err);
-	result->evidence.count = noted;
-	return err;
+	return tl_result_survive_again(err);
 }

@@ -12,7 +12,6 @@ struct total {
 };
 
 struct reading {
-
 	struct tl_names names;
 	TL_VEC(struct total) totals; /* in the order of the names */
 	bool is_damaged;

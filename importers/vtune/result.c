@@ -38,16 +38,29 @@ struct tl_error *tl_result_note(struct tl_result *result, enum tl_evidence_kind 
 	return evidence.detail ? tl_vec_push(&result->evidence, evidence) : tl_error_nomem();
 }
 
+static bool is_survivable(const struct tl_error *err)
+{
+	return err && (err->code == TL_E_CORRUPT || err->code == TL_E_UNSUPPORTED ||
+		       err->code == TL_E_NO_ANSWER);
+}
+
 struct tl_error *tl_result_survive(struct tl_result *result, const struct tl_file *file,
 				   struct tl_error *err)
 {
-	if (!err || (err->code != TL_E_CORRUPT && err->code != TL_E_UNSUPPORTED &&
-		     err->code != TL_E_NO_ANSWER))
+	if (!is_survivable(err))
 		return err;
 	struct tl_error *failure =
 		tl_result_note(result, TL_EVIDENCE_UNREADABLE, file, err->message);
 	tl_error_free(err);
 	return failure;
+}
+
+struct tl_error *tl_result_survive_again(struct tl_error *err)
+{
+	if (!is_survivable(err))
+		return err;
+	tl_error_free(err);
+	return NULL;
 }
 
 struct tl_error *tl_result_event_map(const struct tl_result *result, const struct tl_file *file,

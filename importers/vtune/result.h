@@ -50,6 +50,8 @@ struct tl_error *tl_result_note(struct tl_result *result, enum tl_evidence_kind 
 /* Takes `err`. A part that cannot be read becomes evidence; other errors are passed on. */
 struct tl_error *tl_result_survive(struct tl_result *result, const struct tl_file *file,
 				   struct tl_error *err);
+/* The same for a second pass, whose damage the first has noted. */
+struct tl_error *tl_result_survive_again(struct tl_error *err);
 /* The map.events beside `file`; empty if there is none. `map` is to be freed on failure too. */
 struct tl_error *tl_result_event_map(const struct tl_result *result, const struct tl_file *file,
 				     struct tl_event_map *map);

@@ -77,9 +77,5 @@ struct tl_error *tl_result_send_waits(struct tl_result *result)
 	struct tl_callsites callsites = { .result = result };
 	struct tl_error *err = tl_dicer_read_waits(&result->dicer, send_wait, &callsites);
 	tl_callsites_free(&callsites);
-	/* The first pass has noted any damage. */
-	size_t noted = result->evidence.count;
-	err = tl_result_survive(result, result->database, err);
-	result->evidence.count = noted;
-	return err;
+	return tl_result_survive_again(err);
 }

@@ -53,6 +53,14 @@ def test_folded_however_it_was_saved(form):
     assert weights(source, "function", "--inline")["next token"] == 20
     assert counts(source, "mode")["kernel"] == 30
     assert ask("info", source)["complete"]
+    assert ("no line break after line 3" in said("info", source)) == (form == "no last line feed")
+
+
+def test_folded_pairs_that_are_cut_or_have_fractions_before():
+    cut = save("a;b 1 2\na;c 3 4\na;d 5", "cut")
+    assert weights(cut) == {"b": 2, "c": 4} and not ask("info", cut)["complete"]
+    assert weights(save("a;b 0.5 2\na;c 1 4\n", "halves"), "function", "--event", "before") \
+        == {"b": 500000, "c": 1000000}
 
 
 def test_folded_fractions_pairs_and_unnamed_frames():
@@ -62,6 +70,7 @@ def test_folded_fractions_pairs_and_unnamed_frames():
     unnamed = save("a;[unknown] 1\na;[libc.so.6] 2\na;pool 7 1\n", "unnamed")
     assert weights(unnamed) == {"[unknown]": 1, "[libc.so.6]": 2, "pool 7": 1}
     assert ask("symbols", unnamed)["named_samples"] == 1
+    assert weights(save("a;[net.socket] 1\na;[x.so] 2\n", "brackets"), "module") == {"[unknown]": 1, "x.so": 2}
 
 
 @pytest.mark.parametrize("text", [FOLDED * 4 + "main;par", FOLDED * 2 + "noise\n" + FOLDED * 2])

@@ -5,6 +5,7 @@
 #include "importers/weights/weights.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -23,13 +24,14 @@ struct census {
 	uint64_t titles, strays; /* other lines, before the first stack and after it */
 	uint64_t last_stray;
 	uint64_t grouped; /* of those two: stacks with a number such as 1,234 */
-	bool has_fractions;
+	bool has_fractions, has_fractions_before; /* in the last number, and in one before it */
+	bool ends_unpaired; /* the last line has one number, and no line break */
 };
 
 struct reader {
 	struct tl_error *(*take_line)(struct reader *reader, char *line);
 	uint64_t number, lines, bytes;
-	bool is_probing;
+	bool is_probing, is_unended;
 	struct census census;
 
 	struct tl_weights weights;
@@ -101,7 +103,10 @@ static struct tl_error *count_line(struct reader *reader, char *line)
 		census->stacks++;
 		census->nested += is_nested(line);
 		census->has_fractions |= number.fraction > 0;
-		census->paired += take_number(line, &end, &number);
+		bool is_pair = take_number(line, &end, &number);
+		census->paired += is_pair;
+		census->has_fractions_before |= is_pair && number.fraction > 0;
+		census->ends_unpaired = !is_pair && reader->is_unended;
 	} else {
 		census->grouped += is_nested(line) && !is_stamped(line) && has_grouped_number(line);
 		census->strays += census->stacks != 0;
@@ -116,6 +121,7 @@ static struct tl_error *read_line(void *context, struct tl_whole_line line)
 {
 	struct reader *reader = context;
 	reader->number = line.number;
+	reader->is_unended = line.is_unended;
 	reader->bytes += strlen(line.text);
 	char *text = tl_trim(line.text);
 	if (!*text || *text == '#')
@@ -143,7 +149,7 @@ static struct tl_error *read_lines(struct reader *reader, const struct tl_file *
 /* As difffolded.pl writes it. A single line may as well have a name that ends in a number. */
 static bool is_differential(const struct census *census)
 {
-	return census->stacks > 1 && census->paired == census->stacks;
+	return census->paired > 1 && census->paired + census->ends_unpaired == census->stacks;
 }
 
 /* Cuts off `_[k]` and its like, and returns its letter. */
@@ -156,6 +162,11 @@ static char take_suffix(char *name, size_t length)
 	return name[length - 2];
 }
 
+static bool is_library_in_brackets(const char *name)
+{
+	return *name == '[' && tl_ends_with(name, "]") && fnmatch("*.so[!a-zA-Z]*", name, 0) == 0;
+}
+
 static struct tl_error *push_frame(struct tl_weights *weights, char *text, size_t length)
 {
 	char suffix = take_suffix(text, length);
@@ -165,7 +176,7 @@ static struct tl_error *push_frame(struct tl_weights *weights, char *text, size_
 	/* A frame without a name is written as its module, in brackets. */
 	if (strcmp(text, TL_KERNEL_MODULE) == 0) {
 		name = (struct tl_frame_name){ .path = text, .offset = TL_NO_ADDRESS };
-	} else if (*text == '[' && tl_ends_with(text, "]") && strstr(text, ".so")) {
+	} else if (is_library_in_brackets(text)) {
 		*strrchr(text, ']') = '\0';
 		name = (struct tl_frame_name){ .path = text + 1, .offset = TL_NO_ADDRESS };
 	}
@@ -188,16 +199,16 @@ static struct tl_error *send_number(struct reader *reader, uint32_t event, struc
 static struct tl_error *send_line(struct reader *reader, char *line)
 {
 	struct tl_weights *weights = &reader->weights;
+	const struct census *census = &reader->census;
 	struct number number, before = { 0 };
 	char *end = line + strlen(line);
 	TL_TRY(tl_progress_step(weights->import->progress, "reading stacks", reader->bytes,
 				weights->file->bytes.size));
-	if (!take_number(line, &end, &number)) {
+	if (!take_number(line, &end, &number) ||
+	    (is_differential(census) && !take_number(line, &end, &before))) {
 		if (!reader->has_begun && !is_nested(line))
 			return NULL;
-		if (reader->lines == reader->census.last_stray &&
-		    reader->census.last_stray ==
-			    reader->census.stacks + reader->census.strays + reader->census.titles)
+		if (reader->lines == census->stacks + census->strays + census->titles)
 			return tl_damage_add(&weights->damage, TL_EVIDENCE_TRUNCATED,
 					     weights->file->name, 0, 0,
 					     "line %" PRIu64 ", the last, ends before its count",
@@ -207,8 +218,12 @@ static struct tl_error *send_line(struct reader *reader, char *line)
 		return NULL;
 	}
 	reader->has_begun = true;
-	if (is_differential(&reader->census))
-		take_number(line, &end, &before);
+	/* Whole files are saved without a last line break too, so the count stays. */
+	if (reader->is_unended)
+		TL_TRY(tl_damage_add(&weights->damage, TL_EVIDENCE_NOTE, weights->file->name, 0, 0,
+				     "has no line break after line %" PRIu64
+				     ", the last; if it was cut there, that count is too small",
+				     reader->number));
 	tl_weights_begin_row(weights);
 	while (end > line) {
 		char *mark = memrchr(line, ';', (size_t)(end - line)),
@@ -239,6 +254,7 @@ static struct tl_error *send_trace(struct reader *reader, struct tl_import *impo
 	TL_TRY(tl_weights_begin(&reader->weights, import, file, "folded"));
 	TL_TRY(tl_weights_thread(&reader->weights, TL_NO_PID, TL_NO_PID, NULL));
 	bool has_two = is_differential(&reader->census);
+	reader->census.has_fractions |= has_two && reader->census.has_fractions_before;
 	TL_TRY(add_event(reader, has_two ? "after" : "weight", &reader->events[0]));
 	if (has_two)
 		TL_TRY(add_event(reader, "before", &reader->events[1]));

@@ -75,6 +75,20 @@ def test_a_running_process_for_a_while(busy):
     assert ("CPU clock" in done.stderr) == trace_info("a.tlc")["events"][0]["name"].startswith("cpu-clock")
 
 
+def test_threads_stand_for_their_process_which_is_recorded_once(busy):
+    with subprocess.Popen([busy, "60"]) as process:
+        wait_for(lambda: len(os.listdir(f"/proc/{process.pid}/task")) == 2)
+        (thread,) = set(os.listdir(f"/proc/{process.pid}/task")) - {str(process.pid)}
+        done = run("record", "-o", "a.tlc", "-e", "cpu-clock", "--pid", thread, "--pid", thread,
+                   "--duration", 0.3, status=(0, 1))
+        process.kill()
+    assert done.returncode == 0, done.stderr
+    assert "spin" in counts("a.tlc", "function")
+    # One counter's samples of a thread lie a millisecond apart; those of two, microseconds.
+    assert sql("a.tlc", "SELECT avg(gap < 1e-4) < 0.1 FROM (SELECT time - lag(time) "
+                        "OVER (PARTITION BY tid ORDER BY time) AS gap FROM samples)") == [(1,)]
+
+
 def test_all_cpus_or_the_setting_to_change(busy):
     done = run("record", "-o", "a.tlc", "--all-cpus", "--duration", 0.4, "--", busy, 60, status=(0, 1))
     assert "perf_event_paranoid" in done.stderr if done.returncode else "spin" in counts("a.tlc", "function")

@@ -29,7 +29,7 @@ enum {
 struct opener {
 	struct tl_counters *counters;
 	const struct tl_sampling *sampling;
-	struct tl_tasks tasks;
+	struct tl_tasks processes, tasks;
 	TL_VEC(int) ring_fds; /* by CPU, + 1 */
 	struct perf_event_attr attr;
 	TL_VEC(uint64_t) ids; /* of this event so far */
@@ -269,8 +269,9 @@ static struct tl_error *open_all(struct opener *opener)
 	if (sampling->call_graph == TL_CALLS_BY_DWARF && !UNWINDING_REGISTERS)
 		return tl_error_new(TL_E_UNSUPPORTED,
 				    "--call-graph dwarf works on x86-64 and AArch64; use fp");
-	for (size_t i = 0; i < sampling->pid_count; i++)
-		TL_TRY(tl_list_threads((pid_t)sampling->pids[i], &opener->tasks));
+	TL_TRY(tl_list_processes(sampling->pids, sampling->pid_count, &opener->processes));
+	for (size_t i = 0; i < opener->processes.count; i++)
+		TL_TRY(tl_list_threads(opener->processes.items[i], &opener->tasks));
 	if (!sampling->pid_count)
 		TL_TRY(tl_vec_push(&opener->tasks, -1));
 	TL_TRY(tl_vec_resize(&opener->ring_fds, (size_t)TL_MAX(sysconf(_SC_NPROCESSORS_CONF), 1)));
@@ -296,6 +297,7 @@ struct tl_error *tl_counters_open(struct tl_counters *counters, const struct tl_
 		sampling->frequency,
 		(uint64_t)tl_host_number("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX));
 	struct tl_error *err = open_all(&opener);
+	tl_vec_free(&opener.processes);
 	tl_vec_free(&opener.tasks);
 	tl_vec_free(&opener.ring_fds);
 	tl_vec_free(&opener.ids);

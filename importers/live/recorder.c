@@ -73,12 +73,10 @@ struct tl_error *tl_recorder_open(struct tl_recorder *recorder, const struct tl_
 	if (!recorder->counters.lacks_kernel)
 		TL_TRY(tl_note_running_kernel(builder));
 	/* What is mapped from now on comes as a record, so nothing falls between the two. */
-	if (!sampling->starts_at_exec || !sampling->pid_count)
+	if (!sampling->starts_at_exec || !sampling->pid_count) {
 		tl_counters_enable(&recorder->counters, true);
-	for (size_t i = 0; i < sampling->pid_count && !sampling->starts_at_exec; i++)
-		TL_TRY(tl_note_running_process(builder, (pid_t)sampling->pids[i]));
-	if (!sampling->pid_count)
-		TL_TRY(tl_note_all_processes(builder));
+		TL_TRY(tl_note_running_processes(builder, sampling->pids, sampling->pid_count));
+	}
 	TL_TRY(tl_builder_start(builder, UINT64_MAX));
 	if (sampling->waits)
 		TL_TRY(create_scheduler(recorder));

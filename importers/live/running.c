@@ -66,6 +66,28 @@ bool tl_is_running(pid_t pid)
 	       !(strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"));
 }
 
+static pid_t process_of(pid_t task)
+{
+	static const char label[] = "\nTgid:";
+	char status[4096];
+	read_start(open_of_task(task, "status"), status, sizeof status);
+	const char *line = strstr(status, label);
+	return line ? (pid_t)strtol(line + strlen(label), NULL, 10) : task;
+}
+
+struct tl_error *tl_list_processes(const int64_t *ids, size_t count, struct tl_tasks *processes)
+{
+	for (size_t i = 0; i < count; i++) {
+		pid_t pid = process_of((pid_t)ids[i]);
+		size_t at = 0;
+		while (at < processes->count && processes->items[at] != pid)
+			at++;
+		if (at == processes->count)
+			TL_TRY(tl_vec_push(processes, pid));
+	}
+	return NULL;
+}
+
 static struct tl_build_id build_id_in(const char *notes_path)
 {
 	char notes[4096];
@@ -151,7 +173,7 @@ static struct tl_error *note_names(struct tl_builder *builder, pid_t pid)
 	return err;
 }
 
-struct tl_error *tl_note_running_process(struct tl_builder *builder, pid_t pid)
+static struct tl_error *note_process(struct tl_builder *builder, pid_t pid)
 {
 	uint32_t known = tl_builder_modules(builder)->entries.count;
 	FILE *maps = open_of_task(pid, "maps");
@@ -164,13 +186,16 @@ struct tl_error *tl_note_running_process(struct tl_builder *builder, pid_t pid)
 	return tl_identify_new_modules(tl_builder_modules(builder), known);
 }
 
-struct tl_error *tl_note_all_processes(struct tl_builder *builder)
+struct tl_error *tl_note_running_processes(struct tl_builder *builder, const int64_t *ids,
+					   size_t count)
 {
 	struct tl_tasks processes = { 0 };
-	TL_TRY(tl_builder_name_thread(builder, 0, 0, "swapper"));
-	struct tl_error *err = list_numbers("/proc", &processes);
+	if (!count)
+		TL_TRY(tl_builder_name_thread(builder, 0, 0, "swapper"));
+	struct tl_error *err = count ? tl_list_processes(ids, count, &processes)
+				     : list_numbers("/proc", &processes);
 	for (size_t i = 0; i < processes.count && !err; i++)
-		err = tl_note_running_process(builder, processes.items[i]);
+		err = note_process(builder, processes.items[i]);
 	tl_vec_free(&processes);
 	return err;
 }

@@ -91,7 +91,7 @@ static struct tl_error *begin_trace(struct tl_sink *sink, const char *name, cons
 
 static struct tl_digest file_key(const char *path, const char *build_id)
 {
-	struct tl_digest key = tl_digest_of(path ? path : "", path ? strlen(path) : 0);
+	struct tl_digest key = tl_digest_of(path, strlen(path));
 	key.low ^= tl_digest_of(build_id ? build_id : "", build_id ? strlen(build_id) : 0).high;
 	return key;
 }
@@ -117,7 +117,7 @@ static struct tl_error *add_module(struct trace *trace, const struct tl_module *
 	TL_TRY(tl_names_keep(&trace->modules.strings, &known->earlier_file));
 	known->earlier_missing_unit = module->missing_unit;
 	TL_TRY(tl_names_keep(&trace->modules.strings, &known->earlier_missing_unit));
-	struct tl_digest key = file_key(module->path, module->build_id);
+	struct tl_digest key = file_key(tl_dump_path(module->path, module->name), module->build_id);
 	struct module_by_file *entry = tl_map_intern(&trace->by_file, &key, NULL);
 	if (!entry)
 		return tl_error_nomem();

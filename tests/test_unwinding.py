@@ -7,7 +7,7 @@ import pytest
 
 from support import perfwriter as pw
 from support import programs
-from support.command import ask, run, save, sql
+from support.command import ask, counts, run, save, sql
 from support.programs import BASE, compile_c, instructions, place, tool
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the programs are for x86-64")
@@ -89,6 +89,18 @@ def test_a_store_finishes_its_stacks_when_the_binary_arrives():
     program.unlink()
     assert own_frames("s.db") == OWN_FRAMES
     assert sql("s.db", "SELECT count(*), (SELECT count(*) FROM dump) FROM samples") == [(5, 0)]
+
+
+def test_a_finished_stack_keeps_the_module_of_generated_code():
+    program = compile_c("built/shop")
+    event = pw.Event(fields=pw.USUAL | pw.REGS_USER | pw.STACK_USER, user_registers=0b111000010)
+    trace, start = programs.mapped(events=[event]), place(program, "price")
+    trace.mmap(10, 0x50000, 0x1000, "//anon")
+    trace.sample(start, chain=[], registers=[0, 0, 0x9000, start], stack=struct.pack("2Q", 0x50011, 0))
+    run("import", save(trace.file()), "-o", "s.db")
+    for source in "perf.data", "s.db":
+        assert counts(source, "module", "--inclusive", "--symbols", program, field="total_samples") == {
+            "shop": 1, "[anon]": 1}
 
 
 def test_random_stacks_end_and_keep_their_samples():

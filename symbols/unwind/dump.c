@@ -29,6 +29,13 @@ static void note_target(struct tl_resumed *targets, struct tl_memory_map map, ui
 		targets->regions[targets->count++] = *region;
 }
 
+const char *tl_dump_path(const char *path, const char *name)
+{
+	if (path)
+		return path;
+	return name && strcmp(name, TL_UNKNOWN_MODULE) != 0 ? name : "";
+}
+
 void tl_dump_save(const struct tl_frame_state *state, struct tl_memory_map map,
 		  const struct tl_modules *modules, struct tl_bytes *out)
 {
@@ -59,8 +66,8 @@ void tl_dump_save(const struct tl_frame_state *state, struct tl_memory_map map,
 		tl_bytes_varint(out, region->first);
 		tl_bytes_varint(out, region->last - region->first);
 		tl_bytes_varint(out, region->offset);
-		bool path_fits = binary->path && strlen(binary->path) < MAX_PATH;
-		tl_bytes_string(out, path_fits ? binary->path : "");
+		const char *path = tl_dump_path(binary->path, binary->name);
+		tl_bytes_string(out, strlen(path) < MAX_PATH ? path : "");
 		tl_bytes_string(out, tl_build_id_hex(&binary->build_id).text);
 	}
 	tl_bytes_add(out, rest.next, rest.left);

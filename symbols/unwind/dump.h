@@ -20,6 +20,8 @@ struct tl_resumed {
 	} modules[TL_DUMP_REGIONS];
 };
 
+/* What a dump calls a module: its path, or else its name. The unknown module is "". */
+const char *tl_dump_path(const char *path, const char *name);
 /* Appends to `out`. */
 void tl_dump_save(const struct tl_frame_state *state, struct tl_memory_map map,
 		  const struct tl_modules *modules, struct tl_bytes *out);

@@ -1,5 +1,6 @@
 #include "symbols/locator.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -29,6 +30,8 @@ void tl_locator_expect_host(struct tl_locator *locator, const char *host,
 			    const char *kernel_release)
 {
 	struct utsname here;
+	snprintf(locator->kernel_release, sizeof locator->kernel_release, "%s",
+		 kernel_release ? kernel_release : "");
 	locator->recorded_here = host && kernel_release && uname(&here) == 0 &&
 				 strcmp(host, here.nodename) == 0 &&
 				 strcmp(kernel_release, here.release) == 0;
@@ -83,6 +86,12 @@ static struct tl_error *load_copy(struct tl_locator *locator, const struct tl_fi
 	return tl_kallsyms_load_copy(copy->kallsyms, trust, binary);
 }
 
+/* /boot has a map for each installed kernel, and all start at one address. */
+static bool is_map_of_other_release(const struct tl_locator *locator, const char *name)
+{
+	return fnmatch("System.map-[0-9]*", name, 0) == 0 && !strstr(name, locator->kernel_release);
+}
+
 /* perf's cache keeps a kernel's list in a folder that is named after the build. */
 static struct tl_error *load_supplied_kallsyms(struct tl_locator *locator, struct tl_binary *binary,
 					       bool by_build)
@@ -96,7 +105,8 @@ static struct tl_error *load_supplied_kallsyms(struct tl_locator *locator, struc
 		bool same_build = binary->kind == TL_BINARY_KERNEL && *id.text &&
 				  strstr(entry->file->name, id.text);
 		if (entry->is_elf || same_build != by_build ||
-		    !(strcasestr(name, "kallsyms") || tl_starts_with(name, "System.map")))
+		    !(strcasestr(name, "kallsyms") || tl_starts_with(name, "System.map")) ||
+		    is_map_of_other_release(locator, name))
 			continue;
 		tried++;
 		TL_TRY(load_copy(locator, entry->file,

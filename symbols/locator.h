@@ -31,7 +31,8 @@ struct tl_locator {
 
 	/* About the trace being read. */
 	struct timespec trace_saved;
-	bool recorded_here; /* it names this machine and its kernel */
+	bool recorded_here;	 /* it names this machine and its kernel */
+	char kernel_release[80]; /* empty if it is not known */
 
 	struct tl_supplied supplied; /* listed when it is first needed */
 	bool supplied_is_listed;
@@ -45,7 +46,7 @@ struct tl_locator {
 /* Opens a path that a trace or a binary names, if it is a regular file that is safe to read. */
 bool tl_open_named_path(const char *path, struct tl_source *source);
 
-/* Sets `recorded_here`. Either may be NULL. */
+/* Sets `recorded_here` and `kernel_release`. Either may be NULL. */
 void tl_locator_expect_host(struct tl_locator *locator, const char *host,
 			    const char *kernel_release);
 /* Says that the symbols of `kernel` will be asked for. */

@@ -153,6 +153,17 @@ def test_kallsyms_in_an_upload_needs_evidence():
     assert "schedule" in counts("upload", "function")
 
 
+def test_of_the_maps_in_boot_only_the_recorded_releases_is_used():
+    trace = pw.Trace()
+    trace.kernel(start=0xFFFFFFFF81000000)
+    trace.sample(0xFFFFFFFF81000110, mode=pw.KERNEL)
+    trace.features[4] = trace.string("5.4.0-2-generic")
+    save(trace.file(), "upload/perf.data")
+    save(KALLSYMS.replace("schedule", "older"), "upload/boot/System.map-5.4.0-1-generic")
+    save(KALLSYMS, "upload/boot/System.map-5.4.0-2-generic")
+    assert counts("upload", "function") == {"schedule": 1}
+
+
 def test_kallsyms_with_hidden_addresses_is_refused():
     hidden = save("0000000000000000 T _text\n", "list")
     assert "sudo" in run("hotspots", kernel_trace(), "--kallsyms", hidden, status=1).stderr

@@ -147,8 +147,11 @@ struct tl_error *tl_elf_read_symbols(struct tl_binary *binary)
 	binary->symbol_file = from_debug ? files->debug_name : files->code_name;
 	TL_TRY(tl_symtab_create(&binary->symtab));
 	uint64_t bias = 0;
-	if (binary->kind == TL_BINARY_CODE_ONLY && !find_code_offset(layout, binary->size, &bias))
+	if (binary->kind == TL_BINARY_CODE_ONLY && !find_code_offset(layout, binary->size, &bias)) {
+		binary->symbols = TL_SYMBOLS_MISMATCH;
+		binary->symbol_file = NULL;
 		return NULL;
+	}
 	TL_TRY(add_table(binary, from_debug ? files->debug : layout));
 	if (files->mini)
 		TL_TRY(add_table(binary, files->mini));

@@ -50,14 +50,16 @@ def test_a_module_counts_from_its_load():
     assert sql(save(dump.file()), "SELECT module FROM samples") == [("late.dll",), ("app.exe",)]
 
 
-@pytest.mark.parametrize("size, function", [(0x1000, "shop::hot"), (0x5000, "app+0x")])
-def test_a_carried_binary_is_used_if_its_code_has_the_mapped_size(size, function):
+@pytest.mark.parametrize("size, function, status", [
+    (0x1000, "shop::hot", "unverified"), (0x5000, "app+0x", "mismatch")])
+def test_a_carried_binary_is_used_if_its_code_has_the_mapped_size(size, function, status):
     program = build("upload/app")
     dump = tw.Dump()
     dump.module(10, 0x7000000, size, "/home/customer/app")
     dump.sample(0x7000000 + offset_of(program, "_ZN4shop3hotEi") % 0x1000)
     save(dump.file(), "upload/run.tb7")
     assert next(iter(counts("upload", "function"))).startswith(function)
+    assert sql("upload", "SELECT symbols FROM modules WHERE module = 'app'") == [(status,)]
 
 
 def test_a_new_version_is_read_only_if_consistent():

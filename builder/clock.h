@@ -16,8 +16,9 @@ struct tl_clock_cluster {
 
 struct tl_clock {
 	struct tl_clock_cluster clusters[TL_CLOCK_CLUSTERS]; /* the fullest is first */
-	double nanoseconds_per_tick;			     /* 0 if the stamps are nanoseconds */
-	bool unusable; /* the stamps give an order, but their rate is not known */
+	uint64_t crowded_out;	     /* stamps of clusters that made room for another */
+	double nanoseconds_per_tick; /* 0 if the stamps are nanoseconds */
+	bool unusable;		     /* the stamps give an order, but their rate is not known */
 };
 
 void tl_clock_observe_slowly(struct tl_clock *clock, uint64_t stamp);

@@ -158,3 +158,10 @@ def test_a_missing_part_of_a_directory():
     save(trace.file(data=trace.records[0]), "threads/data")
     save(trace.data(), "threads/data.1")
     assert (trace_info("threads")["samples"], trace_info("threads")["complete"]) == (30, False)
+
+
+def test_every_absurd_time_is_counted():
+    trace = pw.simple(100)
+    for step in range(1, 21):
+        trace.sample(0x400000, step << 52)
+    assert "20 samples kept without a time" in run("info", save(trace.file())).stdout

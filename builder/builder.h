@@ -116,7 +116,8 @@ struct tl_error *tl_builder_frame(struct tl_builder *builder, const struct tl_fr
  */
 struct tl_error *tl_builder_named_sample(struct tl_builder *builder,
 					 const struct tl_raw_sample *raw,
-					 const struct tl_frame *frames, size_t count);
+					 const struct tl_frame *frames, size_t count,
+					 enum tl_cut cut);
 
 /* The same in steps, for an importer that keeps its stacks and threads. */
 struct tl_named_stack {

@@ -19,7 +19,7 @@ struct tl_error *tl_builder_finished_wait(struct tl_builder *builder,
 		return NULL;
 	struct tl_named_stack stack = { 0 };
 	if (wait->frame_count && builder->sink->detail & TL_DETAIL_CALLERS)
-		TL_TRY(tl_builder_named_stack(builder, wait->frames, wait->frame_count, TL_CUT_NONE,
+		TL_TRY(tl_builder_named_stack(builder, wait->frames, wait->frame_count, wait->cut,
 					      &stack));
 	struct tl_phase phase = { .time = time,
 				  .duration = wait->duration,

@@ -16,6 +16,7 @@ struct tl_finished_wait {
 	/* Innermost first. There may be none. */
 	const struct tl_frame *frames;
 	size_t frame_count;
+	enum tl_cut cut;
 	/* Each may be NULL. Without a call, the stack's outermost frame in the runtime stands in.
 	 */
 	const char *call, *syscall, *object;

@@ -84,11 +84,12 @@ bool tl_builder_has_stack(const struct tl_builder *builder, struct tl_named_stac
 
 struct tl_error *tl_builder_named_sample(struct tl_builder *builder,
 					 const struct tl_raw_sample *raw,
-					 const struct tl_frame *frames, size_t count)
+					 const struct tl_frame *frames, size_t count,
+					 enum tl_cut cut)
 {
 	struct tl_named_stack stack;
 	uint32_t thread;
-	TL_TRY(tl_builder_named_stack(builder, frames, count, TL_CUT_NONE, &stack));
+	TL_TRY(tl_builder_named_stack(builder, frames, count, cut, &stack));
 	TL_TRY(tl_builder_thread_at(builder, raw->pid, raw->tid, raw->position, &thread));
 	return tl_builder_stacked_sample(builder, raw, thread, stack);
 }

@@ -110,6 +110,7 @@ def test_broken_parts_do_not_hide_the_samples():
 def test_an_endless_view_or_a_cycle_of_callers_ends():
     vw.finalize("cycle", vw.USER_MODE + "UPDATE dd_callsite SET parent = 3 WHERE rowid = 1")
     assert counts("cycle", "function", "--inclusive", field="total_samples")["main"] == 3
+    assert "3 of 3 stacks are cut short" in run("hotspots", "cycle", "--inclusive").stderr
     vw.finalize("endless", "CREATE VIEW pmu_data AS WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL "
                 "SELECT n FROM c) SELECT n end_tsc, n count, n duration, 9 attr, n __bucket_idx "
                 "FROM c")

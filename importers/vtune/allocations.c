@@ -45,7 +45,8 @@ static struct tl_error *send_one(void *context, const struct tl_dicer_allocation
 		.mode = TL_MODE_USER,
 	};
 	TL_TRY(tl_callsites_walk(callsites, allocation->callsite, TL_NO_ADDRESS));
-	return tl_builder_named_sample(result->builder, &raw, callsites->stack, callsites->depth);
+	return tl_builder_named_sample(result->builder, &raw, callsites->stack, callsites->depth,
+				       callsites->cut);
 }
 
 struct tl_error *tl_result_send_allocations(struct tl_result *result)

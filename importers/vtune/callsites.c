@@ -30,19 +30,22 @@ struct tl_error *tl_callsites_walk(struct tl_callsites *callsites, int64_t leaf,
 	const struct tl_dicer *dicer = &callsites->result->dicer;
 	const struct tl_dicer_callsite *callsite = tl_map_find(&dicer->callsites, &leaf);
 	callsites->depth = !callsite;
+	callsites->cut = TL_CUT_NONE;
 	if (!callsite)
 		return tl_builder_frame(callsites->result->builder,
 					&(struct tl_frame_name){ .offset = address },
 					callsites->stack);
 	TL_TRY(tl_vec_resize(&callsites->known, dicer->callsites.count));
+	bool in_loop = false;
 	/* The step count also ends a cycle of parents. */
-	for (size_t steps = 0, in_loop = false; callsite && steps < TL_MAX_CALLSITE_DEPTH;
-	     steps++) {
+	for (size_t steps = 0; callsite && steps < TL_MAX_CALLSITE_DEPTH; steps++) {
 		if (!in_loop)
 			TL_TRY(push_frame(callsites, callsite));
 		in_loop = callsite->is_loop;
 		callsite = tl_map_find(&dicer->callsites, &callsite->parent);
 	}
+	if (callsite)
+		callsites->cut = TL_CUT_DEPTH;
 	return NULL;
 }
 

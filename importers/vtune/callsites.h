@@ -12,6 +12,7 @@ struct tl_callsites {
 	TL_VEC(struct tl_frame) known; /* by call site; module 0 until it is needed */
 	struct tl_frame stack[TL_MAX_CALLSITE_DEPTH];
 	size_t depth;
+	enum tl_cut cut;
 };
 
 /* Fills `stack`, innermost first. Where there is no such call site, it is the bare `address`. */

@@ -142,7 +142,8 @@ static struct tl_error *send_sample(void *context, const struct tl_dicer_sample 
 	};
 	struct tl_callsites *callsites = &sender->callsites;
 	TL_TRY(tl_callsites_walk(callsites, sample->attributes->callsite, sample->attributes->ip));
-	return tl_builder_named_sample(result->builder, &raw, callsites->stack, callsites->depth);
+	return tl_builder_named_sample(result->builder, &raw, callsites->stack, callsites->depth,
+				       callsites->cut);
 }
 
 static struct tl_error *send_all(struct sender *sender)

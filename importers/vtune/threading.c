@@ -68,6 +68,7 @@ static struct tl_error *send_wait(void *context, const struct tl_dicer_wait *row
 		TL_TRY(tl_callsites_walk(callsites, row->callsite, TL_NO_ADDRESS));
 		wait.frames = callsites->stack;
 		wait.frame_count = callsites->depth;
+		wait.cut = callsites->cut;
 	}
 	return tl_builder_finished_wait(result->builder, &wait);
 }

@@ -1,9 +1,10 @@
 #include "analyzer/topdown/vendor.h"
 
-#include "base/lines.h"
+#include "base/whole_lines.h"
 
 #include <ctype.h>
 #include <jansson.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -18,13 +19,19 @@ static const char *text_of(const json_t *object, const char *key)
 	return text ? text : "";
 }
 
+static char *in_lower_case(char *text)
+{
+	for (char *at = text; at && *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return text;
+}
+
 /* "Fetch_Latency", "tma_fetch_latency" and the E-cores' "IFetch_Latency" are all fetch_latency. */
 static const char *node_name(struct tl_vendor_file *file, const char *spelling, size_t length)
 {
 	size_t prefix = length >= 4 && strncasecmp(spelling, "tma_", 4) == 0 ? 4 : 0;
-	char *name = tl_arena_copy_n(&file->strings, spelling + prefix, length - prefix);
-	for (char *at = name; at && *at; at++)
-		*at = (char)tolower((unsigned char)*at);
+	char *name =
+		in_lower_case(tl_arena_copy_n(&file->strings, spelling + prefix, length - prefix));
 	if (!name || !*name)
 		return NULL;
 	return tl_starts_with(name, "ifetch_") ? name + 1 : name;
@@ -69,6 +76,7 @@ static struct tl_error *add_metric(struct tl_vendor_file *file, const char *spel
 	/* perf's metrics refer to each other by these names. */
 	metric.cell = tl_arena_format(&file->strings, "vendor.%s", tl_event_name_of(spelling).text);
 	TL_TRY(tl_arena_check(&file->strings));
+	TL_TRY(tl_names_keep(&file->cells, &metric.cell));
 	return tl_vec_push(&file->metrics, metric);
 }
 
@@ -189,49 +197,66 @@ static struct tl_error *add_arm_metrics(struct tl_vendor_file *file, json_t *met
 	return err;
 }
 
-struct gathered {
-	struct tl_text text;
-	uint64_t number;
-};
-
-static struct tl_error *add_piece(void *context, char *line, uint64_t number)
+static struct tl_error *add_line(void *context, struct tl_whole_line line)
 {
-	struct gathered *gathered = context;
-	bool continues = number == gathered->number;
-	tl_text_add(&gathered->text, continues || number == 1 ? "" : "\n");
-	tl_text_add(&gathered->text, line + (continues ? TL_LINE_OVERLAP : 0));
-	gathered->number = number;
-	return tl_text_check(&gathered->text);
+	struct tl_text *text = context;
+	if (line.is_shortened)
+		return tl_error_new(TL_E_LIMIT, "has a line of more than %d MiB",
+				    TL_LONGEST_LINE >> 20);
+	tl_text_add(text, line.number == 1 ? "" : "\n");
+	tl_text_add(text, line.text);
+	return tl_text_check(text);
 }
 
 /* Through the line reader, for its handling of encodings. */
 static struct tl_error *parse_file(const char *path, struct tl_vendor_file *file)
 {
 	struct tl_source source;
-	struct gathered gathered = { 0 };
+	struct tl_text text = { 0 };
 	TL_TRY(tl_source_open(path, &source));
 	struct tl_error *err =
 		source.size > MAX_SIZE
 			? tl_error_new(TL_E_LIMIT, "is larger than %d MiB", MAX_SIZE >> 20)
-			: tl_lines_read(&source, add_piece, &gathered);
+			: tl_whole_lines_read(&source, add_line, &text);
 	tl_source_close(&source);
 	json_error_t fault;
 	if (!err)
-		file->root = json_loads(tl_text_string(&gathered.text), 0, &fault);
+		file->root = json_loads(tl_text_string(&text), 0, &fault);
 	if (!err && !file->root)
 		err = tl_error_new(TL_E_CORRUPT, "not JSON: line %d: %s", fault.line, fault.text);
-	tl_text_free(&gathered.text);
+	tl_text_free(&text);
 	return err;
 }
 
 struct scope {
 	const struct tl_vendor_file *file;
-	const json_t *metric;
+	json_t *aliases; /* an object with the entry that each stands for */
 };
+
+static struct tl_error *gather_aliases(const json_t *metric, json_t *aliases)
+{
+	static const char *const lists[] = { "Events", "Constants" };
+	for (size_t list = 0; list < TL_COUNT(lists); list++) {
+		const json_t *entries = json_object_get(metric, lists[list]);
+		for (size_t i = 0; i < json_array_size(entries); i++) {
+			json_t *entry = json_array_get(entries, i);
+			if (json_object_set(aliases, text_of(entry, "Alias"), entry) != 0)
+				return tl_error_nomem();
+		}
+	}
+	return NULL;
+}
+
+/* NULL if the file has no metric of that name. */
+static const char *cell_of(const struct tl_vendor_file *file, const char *name)
+{
+	char cell[sizeof "vendor." + sizeof(struct tl_event_name)];
+	snprintf(cell, sizeof cell, "vendor.%s", name);
+	return tl_names_text(&file->cells, tl_names_find(&file->cells, in_lower_case(cell)));
+}
 
 static const char *resolve(const void *context, const char *name)
 {
-	static const char *const lists[] = { "Events", "Constants" };
 	static const char *const constants[][2] = { { "HYPERTHREADING_ON", "smt_on" },
 						    { "THREADS_PER_CORE", "threads_per_core" },
 						    { "DURATIONTIMEINMILLISECONDS", "duration_ms" },
@@ -240,28 +265,27 @@ static const char *resolve(const void *context, const char *name)
 	const struct scope *scope = context;
 	if (strcmp(name, "#slots") == 0)
 		return "width";
-	const char *meant = name + (*name == '#');
-	for (size_t list = 0; list < TL_COUNT(lists); list++) {
-		const json_t *entries = json_object_get(scope->metric, lists[list]);
-		for (size_t i = 0; i < json_array_size(entries); i++)
-			if (strcmp(text_of(json_array_get(entries, i), "Alias"), name) == 0)
-				meant = text_of(json_array_get(entries, i), "Name");
-	}
+	const json_t *alias = json_object_get(scope->aliases, name);
+	const char *meant = alias ? text_of(alias, "Name") : name + (*name == '#');
 	for (size_t i = 0; i < TL_COUNT(constants); i++)
 		if (strcasecmp(meant, constants[i][0]) == 0)
 			return constants[i][1];
-	for (size_t i = 0; meant == name && i < scope->file->metrics.count; i++)
-		if (strcasecmp(scope->file->metrics.items[i].cell + strlen("vendor."), name) == 0)
-			return scope->file->metrics.items[i].cell;
-	return meant;
+	const char *cell = meant == name ? cell_of(scope->file, name) : NULL;
+	return cell ? cell : meant;
 }
 
 static struct tl_error *define_metric(const struct tl_vendor_file *file,
 				      const struct tl_vendor_metric *metric, struct tl_sheet *sheet)
 {
-	struct scope scope = { .file = file, .metric = metric->source };
-	return tl_sheet_define(sheet, metric->cell, metric->formula,
-			       &(struct tl_aliases){ .resolve = resolve, .context = &scope });
+	struct scope scope = { .file = file, .aliases = json_object() };
+	struct tl_error *err =
+		scope.aliases ? gather_aliases(metric->source, scope.aliases) : tl_error_nomem();
+	if (!err)
+		err = tl_sheet_define(
+			sheet, metric->cell, metric->formula,
+			&(struct tl_aliases){ .resolve = resolve, .context = &scope });
+	json_decref(scope.aliases);
+	return err;
 }
 
 /* A formula that cannot be read costs only its own metric. */
@@ -327,5 +351,6 @@ void tl_vendor_free(struct tl_vendor_file *file)
 {
 	json_decref(file->root);
 	tl_vec_free(&file->metrics);
+	tl_names_free(&file->cells);
 	tl_arena_free(&file->strings);
 }

@@ -17,6 +17,7 @@ struct tl_vendor_metric {
 struct tl_vendor_file {
 	struct json_t *root;
 	TL_VEC(struct tl_vendor_metric) metrics;
+	struct tl_names cells;	 /* of the metrics */
 	const char *cpu_id;	 /* if the file names its CPU */
 	size_t unreadable;	 /* formulas */
 	const char *first_fault; /* of those */

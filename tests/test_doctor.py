@@ -62,6 +62,13 @@ def test_counters():
     assert found(counted({**SKYLAKE, "UOPS_ISSUED.ANY": 0})) == {"topdown-implausible": "error"}
 
 
+def test_counting_nothing_is_no_all_clear():
+    idle = {"cpu_core/cycles/": "<not counted>"}
+    (finding,) = ask("doctor", counted(idle))["findings"]
+    assert finding["id"] == "events-not-counted" and "taskset" in finding["fix"]
+    assert found(counted(idle, {"cpu_atom/cycles/": 5})) == {}
+
+
 def test_damage():
     whole = pw.simple().file()
     for finding, content in {"truncated": whole[:20000], "corrupt": patched(whole, 9000, bytes(500)),

@@ -40,6 +40,10 @@ static bool starts_anew(const char *previous, size_t length, const char *word, s
 	    (word_length < length && strncasecmp(previous, word, word_length) == 0 &&
 	     previous[word_length] == ' '))
 		return true;
+	/* A row of perf stat ends so, and the next may have lost its indent. */
+	if (length > 2 && memcmp(previous + length - 2, "%)", 2) == 0 &&
+	    isdigit((unsigned char)*word))
+		return true;
 	/* An error may go on with another sentence, or with a list. */
 	bool ended = strchr(".!?)]", previous[length - 1]);
 	return (label || (capital && ended)) &&

@@ -148,6 +148,28 @@ static struct tl_error *check_counters(const struct tl_stored_trace *trace,
 		       : NULL;
 }
 
+/* The rules for logs pass over a kind of core that counted nothing, as is usual beside another. */
+static struct tl_error *check_anything_counted(const struct tl_stored_trace *trace,
+					       struct tl_findings *findings)
+{
+	if (trace->samples || trace->is_reported || tl_has_counts_or_shares(trace))
+		return NULL;
+	for (size_t i = 0; i < trace->events.count; i++) {
+		const struct tl_stored_event *event = &trace->events.items[i];
+		if (!event->is_counter || event->state != TL_NOT_COUNTED)
+			continue;
+		TL_TRY(tl_report(findings, "events-not-counted", TL_WARNING, NULL,
+				 "%s: no event has a count", trace->name));
+		if (!tl_event_name_of(event->name).core)
+			return NULL;
+		TL_TRY(tl_prescribe(findings, "events-not-counted", NULL));
+		return tl_prescribe(findings, "events-not-counted",
+				    "A kind of core counts only while the program runs on it; "
+				    "taskset keeps it there.");
+	}
+	return NULL;
+}
+
 static bool meant_to_sample(const struct tl_stored_trace *trace)
 {
 	if (tl_trace_property(trace, "report.totals_only") || trace->is_reported ||
@@ -196,6 +218,7 @@ struct tl_error *tl_check_collection(const struct tl_stored_trace *trace,
 				     struct tl_findings *findings)
 {
 	TL_TRY(check_counters(trace, findings));
+	TL_TRY(check_anything_counted(trace, findings));
 	for (size_t i = 0; i < trace->evidence.count; i++) {
 		const struct tl_evidence *evidence = &trace->evidence.items[i];
 		if (evidence->kind == TL_EVIDENCE_COLLECTOR_ERROR)

@@ -6,6 +6,7 @@ import pytest
 
 from support import perfwriter as pw
 from support.command import TESTDATA, ask, run, save
+from test_topdown import counted
 from test_waits import IDLE, LOCK, SLEEP, WAKING, Story
 
 MS = 10**6
@@ -89,7 +90,7 @@ def test_cycles_only_bound_the_time(cycles, kind):
 
 
 @pytest.mark.parametrize("command, cycles, seconds", [
-    ("perf record app -a", 2 * 10**6, None), ("perf record -ga", 2 * 10**6, None),
+    ("perf record -a app", 2 * 10**6, None), ("perf record -ga", 2 * 10**6, None),
     ("perf record -- app -a", 2 * 10**6, 0.3), ("perf record app", 10**4, None)])
 def test_the_sampling_rate_gives_an_estimate_for_one_busy_program(command, cycles, seconds):
     trace = recording(pw.Event("cycles", period=1000, period_is_frequency=True), command=command)
@@ -103,6 +104,36 @@ def test_the_idle_task_is_no_work():
     answer = summary(trace)
     assert answer["verdict"]["text"].startswith("The machine is nearly idle, with 0.10 CPUs")
     assert [row["function"] for row in answer["functions"]] == ["hot", "warm"]
+
+
+@pytest.mark.parametrize("options, subject", [
+    ("-g make -C src", "The program"), ("-F99 ls -a", "The program"), ("-e cycles ls -a", "The program"),
+    ("--call-graph=fp ls -a", "The program"), ("-o a -- ls -a", "The program"),
+    ("-e cycles --call-graph fp -ga ls", "The machine is"), ("-gF 99 --all-cpus", "The machine is"),
+    ("-a -C 3 ls", "The recorded part"), ("-agC3", "The recorded part"), ("--cpu=3", "The recorded part")])
+def test_only_perfs_own_options_tell_what_was_recorded(options, subject):
+    trace = sampled(recording(CLOCK, command="/bin/perf record " + options), every=20 * MS)
+    assert summary(trace)["verdict"]["text"].startswith(subject)
+
+
+def test_a_bound_is_never_printed_as_nothing():
+    trace = sampled(recording(pw.Event("cycles"), command="perf record -a"), period=100)
+    assert "with at most 0.01 CPUs in use" in summary(trace)["verdict"]["text"]
+
+
+@pytest.mark.parametrize("period, kind, cpi", [("", "unknown", None), ("1000", "waiting", 1)])
+def test_samples_printed_without_periods_are_no_counts(period, kind, cpi):
+    source = save("".join(f"app 10 [000] {5 + i / 100:.6f}: {period} {event}: \n\t400100 main (/app)\n\n"
+                          for i in range(200) for event in ("cycles", "instructions")), "script.txt")
+    assert judged(source)[0] == kind
+    assert ask("topdown", source, status=1)["cores"][0]["cpi"] == cpi
+
+
+def test_the_advice_is_on_the_bottleneck_that_the_verdict_names():
+    shares = {"retiring": 40, "bad-spec": 10, "fe-bound": 25, "be-bound": 25}
+    reply = summary(counted({"cpu_core/cycles/": 5},
+                            {f"cpu_atom/topdown-{name}/": count for name, count in shares.items()}))["reply"]
+    assert "E-cores are most often doing useful work (40% of slots)" in reply and "To go faster" in reply
 
 
 def test_both_kinds_of_core_count():

@@ -2,7 +2,7 @@
 import pytest
 
 from support import vtunewriter as vw
-from support.command import ask, run
+from support.command import ask, run, save
 from test_summary import CLOCK, CODE, MS, recording, summary
 
 # Callsites: 1 main, 2 solve, 5 a barrier below solve, 6 a system function below that, 7 the dispatcher.
@@ -106,6 +106,13 @@ def test_spin_and_overhead_time():
     assert "40% of its CPU time is spent spinning at OpenMP's locks" in answer["verdict"]["text"]
     assert "15% of its CPU time is the threading runtime's overhead" in answer["verdict"]["text"]
     assert "OMP_WAIT_POLICY" in answer["reply"] and "uarch-exploration" not in answer["reply"]
+
+
+@pytest.mark.parametrize("cpu, can_count", [("Intel(R) Xeon(R)", True), ("AMD EPYC 7763", False)])
+def test_vtune_is_asked_for_counts_only_where_it_has_them(cpu, can_count):
+    source = result()
+    save(f"<root><rdmgr><CPUBrandName>{cpu}</CPUBrandName></rdmgr></root>", "result/result.vtune")
+    assert ("uarch-exploration" in summary(source)["reply"]) == can_count
 
 
 def threads_at_work(place, cpus=4):

@@ -73,7 +73,7 @@ def test_deeper_nodes_and_the_bottleneck():
 @pytest.mark.parametrize("events, why", [
     ({**ICELAKE, "topdown-fe-bound": "<not counted>"}, "not counted: slots, topdown-fe-bound"),
     ({name: 99 * (name == "topdown-retiring") for name in ICELAKE}, "empty counters"),
-    (dict.fromkeys(ICELAKE, 0), ""), ({**SKYLAKE, "UOPS_ISSUED.ANY": 0}, "never issued"),
+    (dict.fromkeys(ICELAKE, 0), "are zero"), ({**SKYLAKE, "UOPS_ISSUED.ANY": 0}, "never issued"),
     ({**dict.fromkeys(SKYLAKE, 0), "CPU_CLK_UNHALTED.THREAD": 9}, "nothing retired"),
     ({**SKYLAKE, "IDQ_UOPS_NOT_DELIVERED.CORE": 900}, "below zero"),
     (ZEN, "--cpu-model"), ({"cycles": 5}, "none of the top-down events")])
@@ -169,6 +169,15 @@ def test_a_bad_formula_is_named(formula):
     save(json.dumps([{"MetricName": "odd", "MetricExpr": formula}]), "m.json")
     done = run("topdown", counted(ICELAKE), "--metrics", "m.json", status=1)
     assert "m.json: the formula of" in done.stderr
+
+
+def test_a_file_on_one_long_line_whose_formulas_name_its_last_metric():
+    entries = [{"MetricName": f"m{i}", "MetricExpr": "+".join(["LAST"] * 50)} for i in range(4000)]
+    save(json.dumps([*entries, {"MetricName": "last", "MetricExpr": "2"}]), "m.json")
+    (core,) = ask("topdown", counted(ICELAKE), "--metrics", "m.json")["cores"]
+    assert [metric["value"] for metric in core["other_metrics"]] == [100] * 4000 + [2]
+    save("[" + " " * (5 << 20) + "]", "m.json")
+    assert "4 MiB" in run("topdown", "stat.txt", "--metrics", "m.json", status=1).stderr
 
 
 def test_a_bad_formula_costs_only_its_own_metric():

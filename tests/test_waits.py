@@ -11,9 +11,10 @@ from support.schedwriter import HARD_INTERRUPT, MS, PID, Schedule
 
 WAKING, SWITCH = "sched:sched_waking", "sched:sched_switch"
 CALLS = "raw_syscalls:sys_enter", "raw_syscalls:sys_exit"
+LONG = "visit<" + "Node," * 100 + "Node>"
 FUNCTIONS = ["main", "lookup", "retry", "compute", "take_job", "heartbeat", "commit", "pthread_mutex_lock",
              "pthread_cond_wait", "pthread_join", "usleep", "read", "__GI___libc_write@@GLIBC_2.2.5",
-             "__futex_abstimed_wait_common"]
+             "__futex_abstimed_wait_common", LONG]
 CODE = 0x9000000
 LOCK, SLEEP, IDLE = "main lookup pthread_mutex_lock", "main retry usleep", "main take_job pthread_cond_wait"
 STARVED = "runnable without a CPU for {} s and run for {} s, so there are too few CPUs or a quota limits them."
@@ -147,6 +148,20 @@ def test_an_interrupt_is_not_the_thread_that_it_interrupted():
     story = Story(1000, WAKING, t11="client", t12="bystander")
     story.wait(11, 100, 900, SLEEP, waker=12, flags=HARD_INTERRUPT)
     assert verdict(story) == "client sleeps 0.80 s in `retry` (`usleep`)."
+
+
+def test_a_long_name_is_cut_in_the_sentence():
+    story = Story(1000, t11="client")
+    story.wait(11, 100, 900, f"main {LONG} usleep")
+    assert verdict(story) == "client sleeps 0.80 s in `visit<…>` (`usleep`)."
+
+
+def test_only_an_event_of_time_shows_what_the_waker_computes():
+    story = Story(1000, WAKING, t11="client", t12="server")
+    story.features[12] = story.features[12].replace(b"cpu-clock", b"no-cycles")
+    story.wait(11, 100, 900, LOCK, waker=12)
+    story.work(12, 200, "compute")
+    assert verdict(story).endswith("for server, which runs for 1.00 s.")
 
 
 def test_a_disk():

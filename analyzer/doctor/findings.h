@@ -7,6 +7,10 @@
 
 #include <stdint.h>
 
+#define TL_WHAT_TO_SEND                                                                            \
+	"the recording (perf.data, or the whole result folder), the command that made it, "        \
+	"and all that the profiler printed"
+
 enum {
 	TL_MAX_EVIDENCE = 8
 };

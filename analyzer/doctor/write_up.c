@@ -1,10 +1,7 @@
 #include "analyzer/doctor/write_up.h"
 
 #define NOTHING_TO_CHECK "There was nothing to check"
-#define WHAT_TO_SEND                                                                               \
-	"Ask for the recording (perf.data, or the whole result folder), the command that made "    \
-	"it, "                                                                                     \
-	"and all that the profiler printed."
+#define ASK_FOR_MORE "Ask for " TL_WHAT_TO_SEND "."
 
 static bool checked_something(const struct tl_findings *findings)
 {
@@ -115,7 +112,7 @@ static void add_batch_rows(struct tl_document *document, const struct tl_finding
 	/* In a list of uploads, one without findings would pass for sound. */
 	if (!findings->list.count && !checked_something(findings))
 		TL_TABLE_ADD(table, tl_string("nothing-to-check"), tl_string("note"),
-			     tl_string(NOTHING_TO_CHECK ". " WHAT_TO_SEND), TL_NULL_VALUE,
+			     tl_string(NOTHING_TO_CHECK ". " ASK_FOR_MORE), TL_NULL_VALUE,
 			     TL_NULL_VALUE);
 	tl_add_table(document, "findings", NULL, TL_FOR_BATCHES, table);
 }
@@ -160,7 +157,7 @@ static void add_extent(struct tl_document *document, const struct tl_findings *f
 		tl_add_heading(document, NOTHING_TO_CHECK ": no recording, and %s.",
 			       unfinished ? "no output that shows how the profiler's run ended"
 					  : "no output of a profiler that was recognised");
-		tl_add_sentence(document, WHAT_TO_SEND);
+		tl_add_sentence(document, ASK_FOR_MORE);
 		return;
 	}
 	if (unfinished)

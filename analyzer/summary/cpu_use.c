@@ -39,13 +39,53 @@ static double first_known(double a, double b)
 	return isnan(a) ? b : a;
 }
 
-/* Short options may stand together, as in -ag. */
-static bool asks_for_all_cpus(const char *word, size_t length)
+/* Of perf record's short options without a value, which may stand together, as in -ga. */
+static size_t switches_in(const char *option)
 {
-	if (tl_starts_with(word, "--"))
-		return tl_starts_with(word, "--all-cpus") || tl_starts_with(word, "--cpu");
-	size_t switches = strspn(word + 1, "bdgnNPqRsTvW");
-	return *word == '-' && switches + 1 < length && strchr("aC", word[1 + switches]);
+	return strspn(option + 1, "abBdginNPqRsTvW");
+}
+
+static bool is_option_of(const char *option, char letter, const char *long_form)
+{
+	if (tl_starts_with(option, "--"))
+		return tl_starts_with(option, long_form);
+	return memchr(option + 1, letter, switches_in(option) + 1);
+}
+
+static bool may_take_next_word(const char *option, size_t length)
+{
+	if (tl_starts_with(option, "--"))
+		return !memchr(option, '=', length);
+	return 1 + switches_in(option) + 1 == length;
+}
+
+/* perf's options end at the program's name: the -C of `perf record make -C src` is make's. */
+static bool has_option(const char *command, char letter, const char *long_form)
+{
+	bool is_recording = false, may_be_value = false;
+	for (const char *word = command; *word && !tl_starts_with(word, "-- ");) {
+		size_t length = strcspn(word, " ");
+		bool is_option = *word == '-';
+		if (is_option && is_option_of(word, letter, long_form))
+			return true;
+		if (!is_option && is_recording && !may_be_value)
+			return false;
+		is_recording |= tl_starts_with(word, "record ");
+		may_be_value = is_option && may_take_next_word(word, length);
+		word += length + strspn(word + length, " ");
+	}
+	return false;
+}
+
+/* A device's recorder has a --cpu that only narrows a recording, and a --cpu-limit. */
+static bool is_by_perf_with(const struct tl_stored_trace *trace, char letter, const char *long_form)
+{
+	const char *command = tl_trace_property(trace, "command");
+	bool is_of_perf = strcmp(trace->format, "perf") == 0 ||
+			  strcmp(trace->format, "report") == 0 ||
+			  strcmp(trace->format, "script") == 0;
+	return command && is_of_perf && !tl_device_recorder_of(trace) &&
+	       has_option(command, letter, long_form);
 }
 
 static bool is_of_machine(const struct tl_stored_trace *trace)
@@ -55,18 +95,9 @@ static bool is_of_machine(const struct tl_stored_trace *trace)
 		return false;
 	if (tl_starts_with(command, "system wide") || tl_starts_with(command, "CPU(s)"))
 		return true;
-	if (strcmp(trace->format, "perf") != 0 && strcmp(trace->format, "report") != 0)
-		return false;
-	/* Their --cpu only narrows a recording, and --cpu-limit caps the recorder. */
 	if (tl_device_recorder_of(trace))
 		return strstr(command, " -a ") || tl_ends_with(command, " -a");
-	for (const char *word = command; *word && !tl_starts_with(word, "-- ");) {
-		size_t length = strcspn(word, " ");
-		if (asks_for_all_cpus(word, length))
-			return true;
-		word += length + (word[length] != '\0');
-	}
-	return false;
+	return is_by_perf_with(trace, 'a', "--all-cpus");
 }
 
 /* Of the whole machine, these clocks run whether a CPU is idle or not. */
@@ -147,7 +178,8 @@ static void use_samples(const struct tl_stored_trace *trace, const struct tl_pla
 	}
 	use->cpu = places->main_event->unit ? (double)places->period / 1e9
 					    : reference_seconds(trace, places->reference_cycles);
-	if (!isnan(use->cpu))
+	/* A sample that was printed without its period counts as one event, and bounds no time. */
+	if (!isnan(use->cpu) || (places->samples && places->period <= places->samples))
 		return;
 	use->estimate = estimate(places, use);
 	use->least_busy = tl_cpus_busy(
@@ -166,8 +198,9 @@ struct tl_cpu_use tl_cpu_use_of(const struct tl_stored_trace *trace, const struc
 	use.overhead = tl_stated_number(trace, "time.overhead");
 	use.wait = tl_stated_number(trace, "time.wait");
 	use.dram_gb_per_second = tl_stated_number(trace, "dram.gb_per_second");
-	use.is_of_machine =
-		places->idle_samples || places->idle_percent > 0 || is_of_machine(trace);
+	use.is_of_some_cpus = is_by_perf_with(trace, 'C', "--cpu");
+	use.is_of_machine = use.is_of_some_cpus || places->idle_samples ||
+			    places->idle_percent > 0 || is_of_machine(trace);
 	use.cpu = first_known(tl_stated_number(trace, "time.cpu"),
 			      first_known(running, counted_seconds(trace, &use)));
 	if (isnan(use.cpu) && places->measures_time &&

@@ -13,9 +13,10 @@ struct tl_cpu_use {
 	double spin, overhead, wait, dram_gb_per_second;
 	/* CPUs in use, as far as the data allows. */
 	double least_busy, most_busy;
-	bool is_of_machine; /* all processes were recorded */
-	bool lacks_kernel;  /* time in the kernel was not */
-	bool is_partial;    /* samples were lost, skipped or left out */
+	bool is_of_machine;   /* all processes were recorded */
+	bool is_of_some_cpus; /* but only on the CPUs that were chosen */
+	bool lacks_kernel;    /* time in the kernel was not recorded */
+	bool is_partial;      /* samples were lost, skipped or left out */
 };
 
 extern const struct tl_cpu_use tl_unknown_cpu_use;

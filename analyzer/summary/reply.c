@@ -74,7 +74,9 @@ static const char *command_for(const struct tl_survey *survey)
 	if (recorder)
 		return request->perf ? recorder->samples : NULL;
 	if (tl_is_of_vtune(survey->trace))
-		return request->vtune;
+		return survey->verdict.lack != TL_LACKS_TOPDOWN || tl_vtune_can_count(survey->trace)
+			       ? request->vtune
+			       : NULL;
 	if (tl_starts_with(survey->trace->format, "uprof"))
 		return request->uprof;
 	const struct tl_topdown *topdown = &survey->topdown;
@@ -135,17 +137,30 @@ static size_t add_findings(struct tl_text *reply, const struct tl_survey *survey
 	return count;
 }
 
+/* NULL unless the verdict's cause is a top-down bottleneck. */
+static const char *bottleneck_advice(const struct tl_survey *survey)
+{
+	const struct tl_verdict *verdict = &survey->verdict;
+	if (verdict->kind != TL_VERDICT_COMPUTING || !verdict->cause)
+		return NULL;
+	for (size_t i = 0; i < survey->topdown.cores.count; i++) {
+		const struct tl_topdown_node *bottleneck =
+			survey->topdown.cores.items[i].bottleneck;
+		if (bottleneck && strcmp(bottleneck->node.name, verdict->cause) == 0)
+			return bottleneck->node.advice;
+	}
+	return NULL;
+}
+
 void tl_write_reply(const struct tl_survey *survey, const struct tl_findings *findings,
 		    struct tl_text *reply)
 {
 	const struct tl_verdict *verdict = &survey->verdict;
 	tl_text_add(reply, "We looked at what you sent. ");
 	add_prose(reply, tl_text_string(&verdict->text));
-	const struct tl_topdown_core *core = survey->topdown.cores.items;
 	const char *advice = tl_threading_advice(survey);
-	if (!advice && verdict->kind == TL_VERDICT_COMPUTING && survey->topdown.cores.count &&
-	    core->bottleneck)
-		advice = core->bottleneck->node.advice;
+	if (!advice)
+		advice = bottleneck_advice(survey);
 	if (advice) {
 		tl_text_add(reply, " ");
 		add_prose(reply, advice);
@@ -156,9 +171,7 @@ void tl_write_reply(const struct tl_survey *survey, const struct tl_findings *fi
 		tl_text_format(reply, "\n\n%s, and send the result:\n\n    %s",
 			       requests[verdict->lack].purpose, command);
 	else if (verdict->lack == TL_LACKS_RECORDING || verdict->kind == TL_VERDICT_UNUSABLE)
-		tl_text_format(reply,
-			       "\n\n%s send the recording (perf.data, or the whole result folder), "
-			       "the command that made it, and all that the profiler printed.",
+		tl_text_format(reply, "\n\n%s send " TL_WHAT_TO_SEND ".",
 			       asked ? "Then please" : "Please");
 	else if (!asked)
 		tl_text_add(reply, "\n\nWe need no further recording for this.");

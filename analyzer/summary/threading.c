@@ -1,17 +1,11 @@
 /* The verdict's sentences on what keeps several threads from making a program faster. */
+#include "analyzer/quoted_name.h"
 #include "analyzer/summary/summary.h"
 
 static double percent_of_cpu(const struct tl_cpu_use *use, double seconds)
 {
 	return use->cpu > 0 && seconds <= use->cpu * 1.01 ? TL_MIN(100 * seconds / use->cpu, 100.0)
 							  : NAN;
-}
-
-static void say_in(struct tl_text *text, const char *words, const char *function)
-{
-	tl_text_format(text, "%s `", words);
-	tl_add_short_name(text, function);
-	tl_text_add(text, "`");
 }
 
 static bool is_of_openmp(const char *function)
@@ -33,7 +27,8 @@ static double say_spinning(struct tl_text *text, const struct tl_survey *survey)
 	tl_text_format(text, " %.0f%% of its CPU time is spent spinning at %slocks or barriers",
 		       percent, is_openmp && is_most ? "OpenMP's " : "");
 	if (is_openmp)
-		say_in(text, is_most ? ", mostly in" : ", partly in OpenMP's", spinner->name);
+		tl_add_quoted_name(text, is_most ? ", mostly in " : ", partly in OpenMP's ",
+				   spinner->name);
 	tl_text_add(text, ", which does no work.");
 	return percent;
 }
@@ -56,7 +51,7 @@ static void say_serial(struct tl_text *text, const struct tl_survey *survey)
 			       cpus ? TL_MIN(serial->most_cpus, (double)cpus) : serial->most_cpus,
 			       serial->from, serial->to);
 		if (serial->function)
-			say_in(text, ", mostly in", serial->function);
+			tl_add_quoted_name(text, ", mostly in ", serial->function);
 	}
 	tl_text_add(text, ".");
 }

@@ -1,5 +1,6 @@
 #include "analyzer/summary/summary.h"
 
+#include "analyzer/quoted_name.h"
 #include "analyzer/topdown/reported.h"
 #include "analyzer/topdown/write_up.h"
 
@@ -19,13 +20,6 @@ static struct tl_text *decide(struct tl_survey *survey, enum tl_verdict_kind kin
 	return &survey->verdict.text;
 }
 
-static void say_name(struct tl_text *text, const char *name)
-{
-	tl_text_add(text, "`");
-	tl_add_short_name(text, name);
-	tl_text_add(text, "`");
-}
-
 /* NULL unless the whole machine was recorded, and one process has so much of it. */
 static const char *main_process(const struct tl_survey *survey, double percent)
 {
@@ -33,14 +27,19 @@ static const char *main_process(const struct tl_survey *survey, double percent)
 	return survey->use.is_of_machine && process->percent >= percent ? process->name : NULL;
 }
 
+static const char *machine_of(const struct tl_cpu_use *use)
+{
+	return use->is_of_some_cpus ? "The recorded part of the machine" : "The machine";
+}
+
 static void say_subject(struct tl_text *text, const struct tl_survey *survey)
 {
 	const char *process = main_process(survey, TL_NEARLY_ALL);
 	if (process) {
-		tl_text_add(text, "The process ");
-		say_name(text, process);
+		tl_add_quoted_name(text, "The process ", process);
 	} else {
-		tl_text_add(text, survey->use.is_of_machine ? "The machine" : "The program");
+		tl_text_add(text,
+			    survey->use.is_of_machine ? machine_of(&survey->use) : "The program");
 	}
 }
 
@@ -54,7 +53,7 @@ static void say_place(struct tl_text *text, const struct tl_place_share *place)
 {
 	tl_text_format(text, "%.0f%% in ", place->percent);
 	if (place->name) {
-		say_name(text, place->name);
+		tl_add_quoted_name(text, "", place->name);
 	} else if (strcmp(place->module, TL_KERNEL_MODULE) == 0) {
 		tl_text_add(text, "the kernel");
 	} else if (strcmp(place->module, TL_UNKNOWN_MODULE) == 0) {
@@ -62,8 +61,7 @@ static void say_place(struct tl_text *text, const struct tl_place_share *place)
 	} else if (strcmp(place->module, "[anon]") == 0) {
 		tl_text_add(text, "generated code");
 	} else {
-		tl_text_add(text, "the binary ");
-		say_name(text, place->module);
+		tl_add_quoted_name(text, "the binary ", place->module);
 	}
 }
 
@@ -119,15 +117,14 @@ static void say_where(struct tl_text *text, const struct tl_survey *survey)
 	say_functions(text, places);
 	if (caller->name && caller->percent >= TL_LARGE && places->spinning_percent < TL_LARGE) {
 		tl_text_format(text, "; %.0f%% is in what ", caller->percent);
-		say_name(text, caller->name);
+		tl_add_quoted_name(text, "", caller->name);
 		tl_text_add(text, " asks of the kernel and the C runtime");
 	} else if (places->kernel_percent >= TL_LARGE && !is_all_of_kernel(places->functions) &&
 		   !is_all_of_kernel(places->functions + 1)) {
 		tl_text_format(text, "; the kernel has %.0f%%", places->kernel_percent);
 	}
 	if (main_process(survey, TL_LARGE) && !main_process(survey, TL_NEARLY_ALL)) {
-		tl_text_add(text, "; the process ");
-		say_name(text, places->process.name);
+		tl_add_quoted_name(text, "; the process ", places->process.name);
 		tl_text_format(text, " has %.0f%%", places->process.percent);
 	}
 	say_basis(text, survey);
@@ -140,7 +137,8 @@ static void say_bottleneck(struct tl_text *text, const struct tl_topdown_core *c
 	while (root->level > 1)
 		root--;
 	if (strcmp(root->node.name, "retiring") == 0)
-		tl_text_format(text, "mostly doing useful work (%.0f%% of slots)",
+		tl_text_format(text, "%s doing useful work (%.0f%% of slots)",
+			       root->share.value > TL_MOST ? "mostly" : "most often",
 			       root->share.value);
 	else
 		tl_text_format(text, "held back most by \"%s\" (%.0f%% of %s)", node->node.title,
@@ -263,25 +261,25 @@ static bool shows_only_recorder(const struct tl_survey *survey)
 static void say_idleness(struct tl_text *text, const struct tl_survey *survey)
 {
 	const struct tl_cpu_use *use = &survey->use;
-	const char *bound = use->least_busy == use->most_busy ? "" : "at most ";
-	double percent = 100 * use->most_busy;
+	/* Less would be printed as nothing. */
+	double busy = TL_MAX(use->most_busy, use->is_of_machine ? 0.01 : 0.001),
+	       percent = 100 * busy;
+	const char *bound = use->least_busy == busy ? "" : "at most ";
 	if (!(use->most_busy < HALF_A_CPU))
-		tl_text_format(
-			text,
-			"The machine is nearly idle: %.0f%% of its work is that of perf itself",
-			survey->places.process.percent);
+		tl_text_format(text, "%s is nearly idle: %.0f%% of its work is that of perf itself",
+			       machine_of(use), survey->places.process.percent);
 	else if (use->is_of_machine)
-		tl_text_format(text, "The machine is nearly idle, with %s%.2f CPUs in use", bound,
-			       use->most_busy);
+		tl_text_format(text, "%s is nearly idle, with %s%.2f CPUs in use", machine_of(use),
+			       bound, busy);
 	else if (use->lacks_kernel)
 		tl_text_format(text,
 			       "The program mostly waits or works in the kernel, which was not "
 			       "sampled: its own code runs for %s%.*f%% of the time",
-			       bound, percent < 1, TL_MAX(percent, 0.1));
+			       bound, percent < 1, percent);
 	else
 		tl_text_format(text,
 			       "The program mostly waits: it is on a CPU for %s%.*f%% of the time",
-			       bound, percent < 1, TL_MAX(percent, 0.1));
+			       bound, percent < 1, percent);
 	tl_text_add(text, ".");
 }
 
@@ -386,8 +384,8 @@ static void judge_counts(struct tl_survey *survey)
 static void judge_other_event(struct tl_survey *survey)
 {
 	struct tl_text *text = decide(survey, TL_VERDICT_UNKNOWN, NULL, TL_LACKS_TIME_SAMPLES);
-	tl_text_add(text, "Where the time goes is not known, since the recording samples ");
-	say_name(text, survey->places.main_event->name);
+	tl_add_quoted_name(text, "Where the time goes is not known, since the recording samples ",
+			   survey->places.main_event->name);
 	tl_text_add(text, ", not time: ");
 	say_where(text, survey);
 	if (!say_bottlenecks(text, &survey->topdown) && survey->about_memory.length)
@@ -400,20 +398,19 @@ static void judge_weights(struct tl_survey *survey)
 	struct tl_text *text = decide(survey, TL_VERDICT_UNKNOWN, NULL, TL_LACKS_TIME_SAMPLES);
 	if (tl_ends_with(event->name, TL_POSITIVE_PART) ||
 	    tl_ends_with(event->name, TL_NEGATIVE_PART)) {
-		tl_text_add(text,
-			    "The profile is a comparison of two, with an event for each sign. ");
-		say_name(text, event->name);
+		tl_add_quoted_name(
+			text, "The profile is a comparison of two, with an event for each sign. ",
+			event->name);
 		tl_text_add(text, " has ");
 	} else if (!event->unit || strcmp(event->unit, TL_MILLIONTHS) == 0) {
 		tl_text_add(text, "The file does not say what its weights measure. They show ");
 	} else if (tl_is_timed(event)) {
 		tl_text_format(text, "The profile has %s of ",
 			       tl_amount_of(event, survey->places.period).text);
-		say_name(text, event->name);
+		tl_add_quoted_name(text, "", event->name);
 		tl_text_add(text, ", which need not be time on a CPU: ");
 	} else {
-		tl_text_add(text, "The profile measures ");
-		say_name(text, event->name);
+		tl_add_quoted_name(text, "The profile measures ", event->name);
 		tl_text_format(
 			text, " (%s), not time: ", tl_amount_of(event, survey->places.period).text);
 	}

@@ -241,6 +241,13 @@ bool tl_measurements_mix_cores(const struct tl_measurements *measurements)
 	return false;
 }
 
+/* Without them, its samples do not tell how often it occurred. */
+static bool is_printed_without_periods(const struct tl_stored_trace *trace,
+				       const struct tl_stored_event *event)
+{
+	return event->period <= event->samples && strcmp(trace->format, "script") == 0;
+}
+
 struct tl_error *tl_measurements_enter(const struct tl_measurements *measurements, uint32_t row,
 				       enum tl_core core, struct tl_sheet *sheet)
 {
@@ -250,7 +257,8 @@ struct tl_error *tl_measurements_enter(const struct tl_measurements *measurement
 		const struct tl_measurement *entry = entry_of(measurements, row, i);
 		if (measurements->names.items[i].core != core ||
 		    event->is_counter == measurements->sampled ||
-		    measurements->names.items[i].exclusions != measurements->exclusions)
+		    measurements->names.items[i].exclusions != measurements->exclusions ||
+		    is_printed_without_periods(measurements->trace, event))
 			continue;
 		double per_sample = event->samples
 					    ? (double)event->period / (double)event->samples

@@ -169,16 +169,22 @@ static const struct tl_cpu_vendor *cpu_vendor(const struct tl_model *model)
 	return tl_cpu_vendor_of(tl_trace_property(model->measurements->trace, "cpu.id"));
 }
 
-static void add_cpus_of_recipe(const struct tl_model *model, struct tl_text *reason)
+/* False if no CPU's width would complete the recipe. */
+static bool ask_for_cpu(const struct tl_model *model, struct tl_text *reason)
 {
-	const char *separator = "";
+	bool any = false;
 	for (const struct tl_cpu *cpu = tl_cpus; cpu->name; cpu++) {
 		if (cpu->width && cpu->recipes[0] == model->recipe &&
 		    tl_cpu_named(cpu->name, model->core) == cpu) {
-			tl_text_format(reason, "%s%s", separator, cpu->name);
-			separator = ", ";
+			tl_text_add(reason, any ? ", "
+						: "the formulas for these events depend on the "
+						  "CPU, which is not "
+						  "known; give --cpu-model with one of ");
+			tl_text_add(reason, cpu->name);
+			any = true;
 		}
 	}
+	return any;
 }
 
 static enum tl_refusal explain_no_recipe(const struct tl_model *model, struct tl_text *reason)
@@ -205,11 +211,7 @@ static enum tl_refusal explain_missing(struct tl_model *model, struct tl_text *r
 	if (missing.length) {
 		tl_text_format(reason, "these events are missing or were not counted: %s",
 			       missing.bytes);
-	} else if (!model->cpu && !model->recipe->title) {
-		tl_text_add(reason, "the formulas for these events depend on the CPU, which is not "
-				    "known; give --cpu-model with one of ");
-		add_cpus_of_recipe(model, reason);
-	} else {
+	} else if (model->cpu || model->recipe->title || !ask_for_cpu(model, reason)) {
 		tl_text_add(reason, "the events that the shares are divided by are zero");
 		refusal = model->measurements->sampled ? TL_TOO_UNCERTAIN : TL_IMPOSSIBLE;
 	}

@@ -5,13 +5,13 @@
 const struct tl_node tl_nodes[] = {
 	{ .name = "retiring",
 	  .title = "Retiring",
-	  .advice = "Most slots do useful work. To go faster, execute fewer instructions or "
-		    "vectorise them." },
+	  .advice = "Useful work has the largest share of the slots. To go faster, execute fewer "
+		    "instructions or vectorise them." },
 	{ .name = "light_operations",
 	  .parent = "retiring",
 	  .title = "Light operations",
-	  .advice = "Most slots retire simple instructions. To go faster, execute fewer or "
-		    "vectorise them." },
+	  .advice = "Most of the useful work is simple instructions. To go faster, execute fewer "
+		    "or vectorise them." },
 	{ .name = "heavy_operations",
 	  .parent = "retiring",
 	  .title = "Heavy operations",

@@ -1,6 +1,8 @@
 #include "analyzer/waits/verdict.h"
 
+#include "analyzer/choose.h"
 #include "analyzer/hotspots.h"
+#include "analyzer/quoted_name.h"
 #include "analyzer/waits/crowd.h"
 
 #include <stdio.h>
@@ -105,9 +107,11 @@ static void say_place(struct chain *chain, const struct tl_wait_tally *tally,
 			       tl_wait_name(tally, holdup->key.object),
 			       function || call ? ", longest" : "");
 	if (function || call)
-		tl_text_format(chain->text, " in `%s`", function ? function : call);
-	if (function && call && !has_waker)
-		tl_text_format(chain->text, " (`%s`)", call);
+		tl_add_quoted_name(chain->text, " in ", function ? function : call);
+	if (function && call && !has_waker) {
+		tl_add_quoted_name(chain->text, " (", call);
+		tl_text_add(chain->text, ")");
+	}
 	if (holdup->key.is_uninterruptible && !has_waker)
 		tl_text_add(chain->text, " uninterruptibly, as for a disk");
 }
@@ -124,13 +128,12 @@ static void say_wait(struct chain *chain, const struct tl_holdup *holdup)
 /* NULL if no event shows where CPU time went. */
 static const struct tl_stored_event *cpu_event(const struct tl_stored_trace *trace)
 {
-	for (size_t i = 0; i < trace->events.count; i++) {
-		const struct tl_stored_event *event = &trace->events.items[i];
-		if (event->samples &&
-		    (strstr(event->name, "-clock") || strstr(event->name, "cycles")))
-			return event;
-	}
-	return NULL;
+	const struct tl_stored_event *busiest = NULL;
+	for (const struct tl_stored_event *event = trace->events.items;
+	     event < tl_vec_end(&trace->events); event++)
+		if (event->samples > (busiest ? busiest->samples : 0) && tl_measures_time(event))
+			busiest = event;
+	return busiest;
 }
 
 static struct tl_filter times_of(const struct tl_filter *filter)
@@ -149,8 +152,8 @@ static struct tl_error *say_work(struct chain *chain, const struct tl_thread_tim
 	struct tl_hotspots hottest = { 0 };
 	struct tl_error *err = samples.event ? tl_hotspots(&samples, false, &hottest) : NULL;
 	if (!err && hottest.samples)
-		tl_text_format(chain->text, " computes in `%s`",
-			       tl_table_cell(&hottest.table, 0, "function").bytes);
+		tl_add_quoted_name(chain->text, " computes in ",
+				   tl_table_cell(&hottest.table, 0, "function").bytes);
 	else
 		tl_text_format(chain->text, " runs for %s", duration(thread->running).text);
 	tl_table_free(&hottest.table);

@@ -161,6 +161,7 @@ struct tl_error *tl_elf_read_symbols(struct tl_binary *binary)
 	if (files->code && (binary->kind == TL_BINARY_FILE || binary->kind == TL_BINARY_CODE_ONLY))
 		TL_TRY(tl_plt_add_symbols(binary->symtab, files->code));
 	binary->symtab->bias = bias;
+	binary->symtab->lacks_variables = !binary->holds_sampled_data;
 	binary->symtab->from_elf = binary->kind != TL_BINARY_KERNEL || binary->symtab->anchor;
 	return NULL;
 }

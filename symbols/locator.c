@@ -160,6 +160,11 @@ static struct tl_error *name_generated(struct tl_binary *binary)
 
 struct tl_error *tl_locator_load_symbols(struct tl_locator *locator, struct tl_binary *binary)
 {
+	/* Its functions may have been asked for before any sample touched its data. */
+	if (binary->symtab && binary->symtab->lacks_variables && binary->holds_sampled_data) {
+		tl_symtab_destroy(binary->symtab);
+		binary->symtab = NULL;
+	}
 	if (binary->symtab || (binary->symbols_sought && !binary->symbol_file))
 		return NULL;
 	binary->symbols_sought = true;

@@ -27,6 +27,7 @@ struct tl_symtab {
 	uint64_t bias;	       /* added to an offset that is looked up */
 	unsigned other_owners; /* the last to destroy it frees it */
 	bool from_elf;
+	bool lacks_variables;  /* which its ELF file could tell */
 	uint64_t anchor;       /* of a kernel from ELF: the linked address of offset 0 */
 	struct tl_arena names; /* those that do not lie in the module's files */
 };

@@ -81,25 +81,39 @@ def test_an_empty_source_is_no_memory_sample():
     assert "perf mem record" in run("memory", save(trace.file()), status=1).stderr
 
 
-def test_data_is_named_by_variable_or_mapping():
+def touching_variables():
+    """Builds app. Its main reads two variables and the heap."""
     subprocess.run(["cc", "-x", "c", "-", "-no-pie", "-o", "app",
                     f"-Wl,--build-id=0x{BUILD_ID.hex()}"], check=True,
                    input=b"int small = 1; char big[99999]; int main(void) { return 0; }")
     listing = subprocess.check_output("nm app; readelf -lW app", shell=True, text=True)
     rows = [line.split() for line in listing.splitlines()]
-    symbols = {row[2]: int(row[0], 16) for row in rows if row[2:] in (["small"], ["big"])}
+    symbols = {row[2]: int(row[0], 16) for row in rows if row[2:] in (["small"], ["big"], ["main"])}
     (offset, start), = ((int(row[1], 16) & ~4095, int(row[2], 16) & ~4095)
                         for row in rows if row[:1] == ["LOAD"] and "RW" in row)
     end = (symbols["small"] | 4095) + 1
     trace = recording()
+    trace.mmap(10, 0x400000, 0x2000, "/x/app", build_id=BUILD_ID)
     trace.mmap(10, start, end - start, "/x/app", offset=offset, build_id=BUILD_ID)
     trace.mmap(10, end, 1 << 20, "//anon")
     trace.mmap(10, 0x9000000, 4096, "[heap]")
     for address in (symbols["small"], symbols["big"] + 90000, 0x9000040, 0x9000080):
-        trace.sample(1, source=LOAD, address=address, weight=1)
-    save(trace.file())
+        trace.sample(symbols["main"], source=LOAD, address=address, weight=1)
+    return save(trace.file())
+
+
+def test_data_is_named_by_variable_or_mapping():
+    touching_variables()
     assert by("data", ".") == {"small": (1, 1), "big": (1, 1), "[heap]": (2, 2)}
     assert (by("page")["0x9000000"], by("cacheline")["0x9000040"]) == ((2, 2), (1, 1))
+
+
+def test_a_debug_file_that_comes_later_names_the_variables():
+    source = touching_variables()
+    subprocess.run("objcopy --only-keep-debug app app.debug && strip app", shell=True, check=True)
+    run("import", source, "--symbols", "app", "-o", "store.db")
+    run("symbols", "store.db", "--add", "app.debug")
+    assert by("data", "store.db") == {"small": (1, 1), "big": (1, 1), "[heap]": (2, 2)}
 
 
 def contention(trace, accesses):

@@ -60,7 +60,7 @@ static struct tl_error *count(struct cells *cells, const struct tl_weight *weigh
 	struct cell *cell = tl_map_intern(&cells->map, key, NULL);
 	if (!cell)
 		return tl_error_nomem();
-	cell->samples++;
+	cell->samples += weight->samples;
 	return NULL;
 }
 
@@ -68,12 +68,12 @@ static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weig
 {
 	struct tally *tally = scan->context;
 	if (weight->time < 0) {
-		tally->activity->untimed_samples++;
+		tally->activity->untimed_samples += weight->samples;
 		return NULL;
 	}
 	uint32_t bucket = bucket_of(tally->activity, weight->time);
-	tally->activity->samples++;
-	tally->activity->buckets.items[bucket].samples++;
+	tally->activity->samples += weight->samples;
+	tally->activity->buckets.items[bucket].samples += weight->samples;
 	if (tally->activity->slices)
 		TL_TRY(tl_slices_add(tally->activity->slices, weight, bucket));
 	TL_TRY(count(&tally->rows, weight, bucket));

@@ -17,6 +17,9 @@ struct tl_amount {
 
 /* "1.250 s of CPU time", "about 9,000 events", "1.2 MiB" */
 struct tl_amount tl_amount_of(const struct tl_stored_event *event, int64_t period);
+/* A counter's value: an integer if it is whole, and null if it is no number. */
+struct tl_value tl_count_value(double count);
+
 /* Of a column of a summed event's periods, and of their sum. */
 const char *tl_amount_title(const struct tl_stored_event *event);
 /* Whether no event of the trace tells how many samples were drawn. */

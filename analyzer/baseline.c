@@ -17,6 +17,8 @@ struct tl_error *tl_side_read(const struct tl_subject *subject, struct tl_side *
 {
 	struct tl_subject all_rows = *subject;
 	all_rows.limit = 0;
+	/* Totals overlap, so they cannot be joined afterwards. */
+	all_rows.keys.spans_builds = subject->request->inclusive;
 	TL_TRY(tl_hotspots(&all_rows, subject->request->inclusive, &side->hotspots));
 	if (side->hotspots.is_reported ? !side->hotspots.groups : !side->hotspots.samples)
 		return tl_found_no_samples(subject, obstacle);
@@ -43,8 +45,8 @@ void tl_warn_of_side(struct tl_document *document, const struct tl_subject *subj
 	const struct tl_hotspots *hotspots = &side->hotspots;
 	double unnamed = hotspots->unnamed_percent;
 	if (subject->request->inclusive)
-		tl_warn_of_stacks(document, subject->trace, hotspots->samples,
-				  hotspots->has_callers, hotspots->cut_samples);
+		tl_warn_of_stacks(document, subject, hotspots->samples, hotspots->has_callers,
+				  hotspots->cut_samples);
 	tl_warn_of_unaccounted(document, subject, hotspots->unaccounted, hotspots->period);
 	if (hotspots->reported.unlisted_percent > 0)
 		tl_add_warning(document,
@@ -87,6 +89,7 @@ static struct tl_error *read_samples(struct tl_subject *subject, struct tl_basel
 struct tl_error *tl_baseline_read(struct tl_subject *subject, struct tl_baseline *baseline,
 				  struct tl_document *document)
 {
+	subject->is_baseline = true;
 	TL_TRY(choose(subject, subject->request->baseline_trace, baseline, document));
 	if (tl_is_counted(subject->trace))
 		return tl_counts_read(subject, &baseline->counts);

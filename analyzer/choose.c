@@ -2,6 +2,7 @@
 
 #include "analyzer/baseline.h"
 #include "analyzer/derived.h"
+#include "analyzer/empty_selection.h"
 #include "analyzer/request/request.h"
 #include "analyzer/request/spelling.h"
 #include "analyzer/secondary.h"
@@ -124,9 +125,7 @@ bool tl_measures_time(const struct tl_stored_event *event)
 					     "sw-cpu-clock",
 					     "sw-task-clock",
 					     "CPU_CLK_UNHALTED.THREAD",
-					     "CPU_CLK_UNHALTED.CORE",
-					     "CPU_TIME",
-					     "CYCLES_NOT_IN_HALT" };
+					     "CPU_CLK_UNHALTED.CORE" };
 	/* pprof's name for it is also that of a PMU. */
 	if (strcmp(event->name, "cpu") == 0)
 		return tl_is_timed(event);
@@ -491,6 +490,10 @@ struct tl_error *tl_found_no_samples(const struct tl_subject *subject, struct tl
 								       : "passes the filters");
 	if (tl_is_derived(event->id) && tl_filter_is_empty(subject->filter))
 		return tl_obstruct(obstacle, TL_OBSTACLE_NO_SAMPLES, "no whole wait was recorded");
+	const char *reason;
+	TL_TRY(tl_find_blind_filter(subject, &reason));
+	if (reason)
+		return tl_obstruct(obstacle, TL_OBSTACLE_FILTERED_OUT, "%s", reason);
 	if (event->samples || tl_is_derived(event->id))
 		return tl_obstruct(obstacle, TL_OBSTACLE_FILTERED_OUT,
 				   "no sample of %s passes the filters", event->name);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyzer/amount.h"
 #include "analyzer/statistics.h"
 
 /* Lengths that are further apart than this share make the change per second worth a column. */
@@ -101,9 +102,7 @@ static struct tl_value value_of(const struct tl_count *count)
 {
 	if (!has_value(count))
 		return TL_NULL_VALUE;
-	bool is_whole =
-		!count->unit && count->value == floor(count->value) && fabs(count->value) < 9e18;
-	return is_whole ? tl_integer((int64_t)count->value) : tl_real(count->value);
+	return count->unit ? tl_real(count->value) : tl_count_value(count->value);
 }
 
 static struct tl_value running_of(const struct tl_count *count)

@@ -94,7 +94,7 @@ struct tl_error *tl_derive(struct tl_subject *subject, const struct tl_stored_ev
 				   "cannot select among them");
 	if (event->id == TL_EVENT_WALL) {
 		struct tl_cpu_time time = { .event = clock ? clock->id : 0 };
-		if (clock && clock->unit)
+		if (clock && tl_is_timed(clock))
 			time.nanoseconds_each = 1;
 		else if (clock)
 			TL_TRY(time_a_cycle(subject, clock->id, &time.nanoseconds_each));

@@ -106,7 +106,7 @@ void tl_describe_trace(struct tl_document *document, const struct tl_stored_trac
 	add(&writer, " ", "", "tool.version", "");
 	add(&writer, ", ", "", "analysis", "");
 	add(&writer, ", ", "", "time.started", "");
-	end_line(&writer, "Recorded by");
+	end_line(&writer, tl_trace_property(trace, "tool.name") ? "Recorded by" : "Recorded");
 	add(&writer, "", "", "command", "");
 	end_line(&writer, "Command");
 	add_machine(&writer);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyzer/ranking.h"
+#include "analyzer/stable_name.h"
 #include "analyzer/statistics.h"
 
 enum {
@@ -19,7 +20,15 @@ struct pair {
 	int64_t samples[2], period[2];
 	double change; /* of what is judged: the share or the period */
 	bool significant;
-	bool is_unsure; /* missing samples would explain it as well */
+	bool has_overlaps; /* of totals, of which it has only the largest */
+	bool is_unsure;	   /* missing samples would explain it as well */
+};
+
+/* What one thread or process adds to a pair. */
+struct contribution {
+	struct contribution_key {
+		int64_t pair, side, pid, tid;
+	} key;
 };
 
 struct comparison {
@@ -29,25 +38,9 @@ struct comparison {
 	bool is_measured; /* timed waits or summed weights, which allow no test for noise */
 	struct tl_names modules[2];
 	TL_MAP(struct pair) pairs;
+	TL_MAP(struct contribution) contributions; /* with `inclusive` */
 	struct tl_text key, scratch;
 };
-
-struct tl_value tl_stable_name(const char *function, struct tl_text *scratch)
-{
-	static const char *const clones[] = { ".isra.",	    ".constprop.", ".part.",   ".cold",
-					      ".lto_priv.", ".llvm.",	   ".__uniq.", " [clone " };
-	if (tl_starts_with(function, "0x") || strstr(function, "+0x"))
-		return tl_string("[unnamed]");
-	size_t length = strlen(function);
-	for (size_t i = 0; i < TL_COUNT(clones); i++) {
-		const char *found = strstr(function, clones[i]);
-		length = found && found > function ? TL_MIN(length, (size_t)(found - function))
-						   : length;
-	}
-	tl_text_clear(scratch);
-	tl_text_add_n(scratch, function, length);
-	return tl_string(tl_text_string(scratch));
-}
 
 static bool is_among(const char *name, const char *const *names)
 {
@@ -102,6 +95,22 @@ static void add_to_key(struct comparison *comparison, int side, size_t row, size
 			       value.type == TL_NULL ? -1LL : (long long)value.integer);
 }
 
+/* Totals of different threads add up. Those of one thread may count the same samples. */
+static struct tl_error *find_overlap(struct comparison *comparison, const struct pair *pair,
+				     int side, size_t row, bool *overlaps)
+{
+	const struct tl_table *table = &comparison->sides[side]->table;
+	struct contribution_key key = { .pair = tl_map_position(&comparison->pairs, pair),
+					.side = side,
+					.pid = tl_table_cell(table, row, "pid").integer,
+					.tid = tl_table_cell(table, row, "tid").integer };
+	bool added;
+	if (!tl_map_intern(&comparison->contributions, &key, &added))
+		return tl_error_nomem();
+	*overlaps = !added;
+	return NULL;
+}
+
 static struct tl_error *add_side(struct comparison *comparison, int side)
 {
 	bool inclusive = comparison->options.inclusive;
@@ -116,6 +125,14 @@ static struct tl_error *add_side(struct comparison *comparison, int side)
 		struct pair *pair = tl_map_intern(&comparison->pairs, &key, NULL);
 		if (!pair)
 			return tl_error_nomem();
+		bool overlaps = false;
+		if (inclusive)
+			TL_TRY(find_overlap(comparison, pair, side, row, &overlaps));
+		/* The largest came first. */
+		if (overlaps) {
+			pair->has_overlaps |= comparison->sides[side]->is_reported;
+			continue;
+		}
 		if (!pair->is_on[side]) {
 			pair->side = side;
 			pair->row = row;
@@ -127,13 +144,9 @@ static struct tl_error *add_side(struct comparison *comparison, int side)
 		int64_t period =
 			tl_table_cell(table, row, inclusive ? "total_period" : "period").integer;
 		pair->is_on[side] |= samples || comparison->sides[side]->is_reported;
-		/* The totals of a function's clones overlap, so they cannot be added. */
-		pair->percent[side] = inclusive ? TL_MAX(pair->percent[side], percent)
-						: pair->percent[side] + percent;
-		pair->samples[side] = inclusive ? TL_MAX(pair->samples[side], samples)
-						: pair->samples[side] + samples;
-		pair->period[side] = inclusive ? TL_MAX(pair->period[side], period)
-					       : pair->period[side] + period;
+		pair->percent[side] += percent;
+		pair->samples[side] += samples;
+		pair->period[side] += period;
 	}
 	return tl_text_check(&comparison->key);
 }
@@ -184,21 +197,25 @@ static bool may_be_unlisted(const struct comparison *comparison, const struct pa
 	       (comparison->options.inclusive || pair->percent[!side] <= unlisted);
 }
 
-/* A test of two proportions. */
 static double chance_of_shares(const struct comparison *comparison, const struct pair *pair)
 {
-	double before = (double)samples_behind(comparison->sides[BEFORE]),
-	       after = (double)samples_behind(comparison->sides[AFTER]);
-	double pooled = (pair->percent[BEFORE] * before + pair->percent[AFTER] * after) /
-			(before + after) / 100;
-	double variance = pooled * (1 - pooled) * (1 / before + 1 / after);
+	struct tl_sampled_share shares[2];
+	double implied = 0;
+	for (int side = BEFORE; side <= AFTER; side++) {
+		shares[side] = (struct tl_sampled_share){
+			.share = TL_MIN(pair->percent[side] / 100, 1),
+			.samples = (double)samples_behind(comparison->sides[side])
+		};
+		implied += shares[side].share * shares[side].samples;
+	}
 	/* A share that rests on a few heavy samples is less certain than its size suggests. */
-	double seen = (double)(pair->samples[BEFORE] + pair->samples[AFTER]);
+	double seen = (double)pair->samples[BEFORE] + (double)pair->samples[AFTER];
 	if (has_column(comparison->sides[BEFORE], TL_REPORTED_SAMPLES) &&
-	    has_column(comparison->sides[AFTER], TL_REPORTED_SAMPLES))
-		variance *= TL_MAX(1, pooled * (before + after) / seen);
-	double change = fabs(change_of(pair)) / 100 - (1 / before + 1 / after) / 2;
-	return change > 0 && variance > 0 ? erfc(change / sqrt(2 * variance)) : 1;
+	    has_column(comparison->sides[AFTER], TL_REPORTED_SAMPLES) && seen < implied) {
+		shares[BEFORE].samples *= seen / implied;
+		shares[AFTER].samples *= seen / implied;
+	}
+	return tl_chance_of_shares(shares[BEFORE], shares[AFTER]);
 }
 
 static struct tl_sampled_cost cost_of(const struct comparison *comparison, const struct pair *pair,
@@ -230,7 +247,7 @@ static void judge(const struct comparison *comparison, struct pair *pair)
 	}
 	pair->is_unsure = absolute && pair->significant &&
 			  comparison->lacks_samples[pair->change > 0 ? BEFORE : AFTER];
-	pair->is_unsure |= may_be_unlisted(comparison, pair, BEFORE) ||
+	pair->is_unsure |= pair->has_overlaps || may_be_unlisted(comparison, pair, BEFORE) ||
 			   may_be_unlisted(comparison, pair, AFTER);
 	pair->significant &= !pair->is_unsure;
 }
@@ -387,6 +404,7 @@ struct tl_error *tl_diff(const struct tl_side *before, const struct tl_side *aft
 	tl_names_free(&comparison.modules[BEFORE]);
 	tl_names_free(&comparison.modules[AFTER]);
 	tl_map_free(&comparison.pairs);
+	tl_map_free(&comparison.contributions);
 	tl_text_free(&comparison.key);
 	tl_text_free(&comparison.scratch);
 	return err;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analyzer/baseline.h"
-#include "base/text.h"
 
 struct tl_diff_options {
 	bool inclusive;
@@ -25,6 +24,3 @@ struct tl_error *tl_diff(const struct tl_side *before, const struct tl_side *aft
 
 /* Whether the rows have the periods that they are ranked by. */
 bool tl_knows_costs(const struct tl_hotspots *hotspots);
-
-/* A function's name without what differs from build to build. */
-struct tl_value tl_stable_name(const char *function, struct tl_text *scratch);

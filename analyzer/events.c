@@ -44,16 +44,14 @@ static const char *how_measured(const struct tl_stored_event *event, struct tl_a
 
 static void add_cells(const struct tl_stored_event *event, struct tl_table *table)
 {
-	bool whole = event->count >= 0 && event->count < 9e18 &&
-		     (double)(int64_t)event->count == event->count;
-	struct tl_value count = whole ? tl_integer((int64_t)event->count) : tl_real(event->count);
 	tl_table_add(table, tl_integer(event->id));
 	tl_table_add(table, tl_string(event->name));
 	tl_table_add(table, tl_integer_if(tl_event_samples(event) || !event->is_reported,
 					  tl_event_samples(event)));
 	tl_table_add(table, tl_integer_if(tl_event_period(event) || !event->is_reported,
 					  tl_event_period(event)));
-	tl_table_add(table, event->state == TL_COUNTED ? count : TL_NULL_VALUE);
+	tl_table_add(table,
+		     event->state == TL_COUNTED ? tl_count_value(event->count) : TL_NULL_VALUE);
 	tl_table_add(table, tl_string(event->unit));
 	tl_table_add(table, event->scale > 0 ? tl_real(100 / event->scale) : TL_NULL_VALUE);
 	tl_table_add(table, tl_string(how_measured(event, &table->strings)));

@@ -1,6 +1,7 @@
 #include "analyzer/flames.h"
 
-#include "analyzer/diff.h"
+#include "analyzer/hotspots.h"
+#include "analyzer/stable_name.h"
 
 enum {
 	MAX_EVENTS = 6,

@@ -1,5 +1,6 @@
 #include "analyzer/grouping.h"
 
+#include "analyzer/stable_name.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -24,6 +25,11 @@ static bool shows_function(const struct tl_keys *keys)
 static bool shows_file(const struct tl_keys *keys)
 {
 	return tl_keys_have(keys, TL_KEY_LINE) || tl_keys_have(keys, TL_KEY_FILE);
+}
+
+bool tl_keys_show_code(const struct tl_keys *keys)
+{
+	return shows_function(keys) || shows_file(keys);
 }
 
 static bool needs_threads(const struct tl_keys *keys)
@@ -94,6 +100,25 @@ struct tl_error *tl_grouping_circumstance_slowly(struct tl_grouping *grouping,
 	return NULL;
 }
 
+static struct tl_error *drop_traits_of_build(struct tl_grouping *grouping, struct tl_group_key *key)
+{
+	if (!key->function) {
+		key->offset = key->offset == TL_NO_ADDRESS ? TL_NO_ADDRESS : 0;
+		return NULL;
+	}
+	struct tl_text scratch = { 0 };
+	struct tl_value name = tl_stable_name(
+		tl_names_text(&grouping->scan->entities.names, key->function), &scratch);
+	struct tl_digest digest = tl_digest_of(name.bytes, name.size);
+	TL_TRY(tl_text_finish(&scratch));
+	struct tl_stable_function *stable =
+		tl_map_intern(&grouping->stable_functions, &digest, NULL);
+	if (!stable)
+		return tl_error_nomem();
+	key->function = stable->name = stable->name ? stable->name : key->function;
+	return NULL;
+}
+
 struct tl_error *tl_grouping_find_slowly(struct tl_grouping *grouping, uint32_t circumstance,
 					 uint32_t position)
 {
@@ -118,6 +143,8 @@ struct tl_error *tl_grouping_find_slowly(struct tl_grouping *grouping, uint32_t 
 					: location->offset;
 		key.has_file = module->has_file;
 	}
+	if (keys->spans_builds && !by_address)
+		TL_TRY(drop_traits_of_build(grouping, &key));
 	if (shows_file(keys) && location->line != TL_NO_POSITION) {
 		key.file = entities->lines.items[location->line].file;
 		key.line = tl_keys_have(keys, TL_KEY_LINE)
@@ -344,5 +371,6 @@ void tl_grouping_free(struct tl_grouping *grouping)
 {
 	tl_map_free(&grouping->groups);
 	tl_map_free(&grouping->circumstances);
+	tl_map_free(&grouping->stable_functions);
 	tl_vec_free(&grouping->by_location);
 }

@@ -31,11 +31,14 @@ struct tl_keys {
 	bool marks_inlined; /* and apart from where the same function is called */
 	bool lumps_unnamed; /* all of a module's addresses without a name are one function */
 	bool keeps_bounded; /* except those of a function whose bounds are known */
+	bool spans_builds;  /* functions are one if their stable names are */
 	bool takes_fields;  /* the question does */
 	struct tl_field_keys fields;
 };
 
 bool tl_keys_have(const struct tl_keys *keys, enum tl_key key);
+/* Whether their rows have a function or a source file. */
+bool tl_keys_show_code(const struct tl_keys *keys);
 /* The enum tl_detail that a store needs for these keys. */
 unsigned tl_keys_detail(const struct tl_keys *keys);
 
@@ -67,6 +70,12 @@ struct tl_last_circumstance {
 	uint32_t fields, circumstance; /* + 1 */
 };
 
+/* The first function that was found of a stable name stands for the others. */
+struct tl_stable_function {
+	struct tl_digest key;
+	uint32_t name;
+};
+
 struct tl_grouping {
 	/* Set by the caller, who zeroes the rest. */
 	struct tl_keys keys;
@@ -74,6 +83,7 @@ struct tl_grouping {
 
 	TL_MAP(struct tl_group) groups;
 	TL_MAP(struct tl_circumstance) circumstances;
+	TL_MAP(struct tl_stable_function) stable_functions;
 	TL_VEC(struct tl_last_group) by_location;
 	struct tl_last_circumstance last;
 };

@@ -156,7 +156,7 @@ struct tl_error *tl_hotspots(const struct tl_subject *subject, bool inclusive,
 					.has_callers = tally.has_callers };
 	memcpy(answer->cut_samples, tally.scan.cut_samples, sizeof answer->cut_samples);
 	struct sum unnamed = { 0 };
-	for (size_t group = 0; tally.scan.detail & TL_DETAIL_NAMES && group < tally.self.count;
+	for (size_t group = 0; tl_keys_show_code(&subject->keys) && group < tally.self.count;
 	     group++) {
 		const struct tl_group_key *key = &tally.grouping.groups.items[group].key;
 		if (key->function || key->file)

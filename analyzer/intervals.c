@@ -1,5 +1,6 @@
 #include "analyzer/intervals.h"
 
+#include "analyzer/amount.h"
 #include "analyzer/choose.h"
 #include "analyzer/rates.h"
 #include "analyzer/topdown/measurements.h"
@@ -123,12 +124,6 @@ static struct tl_error *add_columns(struct intervals *intervals, struct tl_table
 	return tl_error_first(err, tl_table_check(table));
 }
 
-static struct tl_value count_value(double count)
-{
-	bool is_whole = count >= 0 && count < 9e18 && floor(count) == count;
-	return is_whole ? tl_integer((int64_t)count) : tl_real_if(isfinite(count), count);
-}
-
 static struct tl_error *add_rates(struct intervals *intervals, uint32_t row, enum tl_core core,
 				  struct tl_table *table)
 {
@@ -163,7 +158,7 @@ static struct tl_error *add_row(struct intervals *intervals, uint32_t row, struc
 			continue;
 		double count = tl_measurements_count(measurements, row, &trace->events.items[i]);
 		intervals->lacks_counts |= isnan(count);
-		tl_table_add(table, count_value(count));
+		tl_table_add(table, tl_count_value(count));
 	}
 	return NULL;
 }

@@ -7,6 +7,7 @@
 
 struct use {
 	int64_t samples, named;
+	int64_t weight, named_weight; /* what shares are of */
 	bool calls;
 	unsigned runtimes; /* a bit for each that generated some of its unnamed code */
 	bool has_kernel_samples;
@@ -15,6 +16,7 @@ struct use {
 struct tally {
 	struct tl_scan scan;
 	struct tl_remedies remedies;
+	bool by_period;
 	TL_VEC(struct use) modules;
 	TL_VEC(bool) walked; /* by stack */
 };
@@ -41,10 +43,15 @@ static struct tl_error *visit(struct tl_scan *scan, const struct tl_weight *weig
 	const struct tl_scan_location *locations = scan->stacks.locations.items,
 				      *leaf = &locations[weight->location];
 	const struct tl_scan_stack *nodes = scan->stacks.nodes.items;
-	tally->modules.items[leaf->module].samples += weight->samples;
-	tally->modules.items[leaf->module].has_kernel_samples |= weight->mode == TL_MODE_KERNEL;
-	tally->modules.items[leaf->module].named +=
-		leaf->function != TL_NO_POSITION ? weight->samples : 0;
+	struct use *use = &tally->modules.items[leaf->module];
+	int64_t amount = tally->by_period ? weight->period : weight->samples;
+	use->samples += weight->samples;
+	use->weight += amount;
+	use->has_kernel_samples |= weight->mode == TL_MODE_KERNEL;
+	if (leaf->function != TL_NO_POSITION) {
+		use->named += weight->samples;
+		use->named_weight += amount;
+	}
 	for (uint32_t at = weight->stack; at != TL_NO_POSITION && !tally->walked.items[at];
 	     at = nodes[at].parent)
 		tally->walked.items[at] =
@@ -58,8 +65,10 @@ static int most_sampled_first(const void *left, const void *right, void *context
 	const struct use *uses = tally->modules.items;
 	const struct tl_entities *entities = &tally->scan.entities;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	if (uses[a].samples != uses[b].samples || uses[a].calls != uses[b].calls)
-		return TL_ORDER(uses[b].samples + uses[b].calls, uses[a].samples + uses[a].calls);
+	if (uses[a].weight != uses[b].weight)
+		return TL_ORDER(uses[b].weight, uses[a].weight);
+	if (uses[a].calls != uses[b].calls)
+		return TL_ORDER(uses[b].calls, uses[a].calls);
 	return strcmp(tl_names_text(&entities->names, entities->modules.items[a].name),
 		      tl_names_text(&entities->names, entities->modules.items[b].name));
 }
@@ -119,6 +128,7 @@ static struct tl_error *add_row(const struct tally *tally, uint32_t position,
 				struct tl_table *table)
 {
 	const struct use *use = &tally->modules.items[position];
+	int64_t whole = tally->by_period ? tally->scan.total_period : tally->scan.total_samples;
 	struct tl_query module = tl_query_with(tally->scan.db,
 					       "SELECT name, path, build_id, symbols, symbol_file, "
 					       "kind, guest, address FROM module WHERE id = ?",
@@ -140,10 +150,10 @@ static struct tl_error *add_row(const struct tally *tally, uint32_t position,
 				      : reason;
 		TL_TABLE_ADD(
 			table,
-			tl_real(100 * (double)use->samples / (double)tally->scan.total_samples),
+			tl_real_if(whole, 100 * (double)use->weight / (double)TL_MAX(whole, 1)),
 			tl_integer(use->samples), tl_integer(use->named),
-			tl_real_if(use->samples,
-				   100 * (double)use->named / (double)TL_MAX(use->samples, 1)),
+			tl_real_if(use->weight, 100 * (double)use->named_weight /
+							(double)TL_MAX(use->weight, 1)),
 			tl_string(tl_query_text(&module, NAME)),
 			tl_string(tl_query_text(&module, PATH)),
 			tl_string(tl_query_text(&module, BUILD_ID)),
@@ -169,7 +179,8 @@ struct tl_error *tl_list_modules(const struct tl_subject *subject, struct tl_mod
 		{ "origin", "File used, or why none", TL_COLUMN_NAME },
 	};
 	struct tally tally = { .scan = tl_subject_scan(subject, &tally),
-			       .remedies = { .trace = subject->trace } };
+			       .remedies = { .trace = subject->trace },
+			       .by_period = subject->event && subject->event->is_summed };
 	struct tl_ranking ranking = { 0 };
 	tally.scan.detail = TL_MODULES_DETAIL;
 	tally.scan.begin_chunk = begin_chunk;

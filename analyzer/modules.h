@@ -11,7 +11,7 @@ struct tl_module_list {
 	struct tl_table table;
 };
 
-/* Over all events. The table is to be freed on failure too. */
+/* Over all events, unless the subject has one. The table is to be freed on failure too. */
 struct tl_error *tl_list_modules(const struct tl_subject *subject, struct tl_module_list *list);
 /* Whether the kernel has no names because the image at hand is of another build. */
 struct tl_error *tl_kernel_is_mismatched(const struct tl_subject *subject, bool *mismatched);

@@ -31,9 +31,8 @@ bool tl_inventory_has_file(const struct tl_inventory *inventory, const char *fil
 	       tl_file_goes_with(inventory->whole, inventory->traces.items, file);
 }
 
-struct tl_error *tl_inventory_narrow(const struct tl_inventory *whole,
-				     const struct tl_stored_trace *trace,
-				     struct tl_inventory *narrow)
+static struct tl_error *narrow_to(const struct tl_inventory *whole,
+				  const struct tl_stored_trace *trace, struct tl_inventory *narrow)
 {
 	*narrow = (struct tl_inventory){
 		.db = whole->db,
@@ -63,5 +62,5 @@ struct tl_error *tl_narrow_to_wanted_trace(struct tl_subject *subject, struct tl
 		return NULL;
 	TL_TRY(tl_choose_trace(whole, subject->request->trace, &trace));
 	subject->inventory = narrow;
-	return tl_inventory_narrow(whole, trace, narrow);
+	return narrow_to(whole, trace, narrow);
 }

@@ -7,12 +7,8 @@
 bool tl_file_goes_with(const struct tl_inventory *inventory, const struct tl_stored_trace *trace,
 		       const char *file);
 
-/* Fills `narrow`, which borrows from `whole`. Only its evidence is to be freed, on failure too. */
-struct tl_error *tl_inventory_narrow(const struct tl_inventory *whole,
-				     const struct tl_stored_trace *trace,
-				     struct tl_inventory *narrow);
-
-/* With --trace, makes `narrow` the subject's inventory in that way. `narrow` starts zeroed. */
+/* With --trace, fills the zeroed `narrow` and makes it the subject's inventory. It borrows all but
+ * its evidence, which is to be freed on failure too. */
 struct tl_error *tl_narrow_to_wanted_trace(struct tl_subject *subject, struct tl_inventory *narrow);
 
 /* Whether the inventory, narrowed or not, has this log. */

@@ -90,7 +90,7 @@ struct tl_error *tl_profile_read(struct tl_profile *profile, const struct tl_pro
 	}
 	profile->by_samples =
 		(profile->by_samples && !profile->event->is_summed) || !scan->total_period;
-	tl_warn_of_stacks(document, subject->trace, scan->total_samples, profile->tree.has_callers,
+	tl_warn_of_stacks(document, subject, scan->total_samples, profile->tree.has_callers,
 			  scan->cut_samples);
 	tl_warn_of_unaccounted(document, subject, scan->unaccounted, scan->total_period);
 	return NULL;

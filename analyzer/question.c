@@ -49,6 +49,7 @@ struct tl_error *tl_question_ask(const struct tl_question *question, struct tl_s
 {
 	if (question->about != TL_ABOUT_UPLOAD) {
 		const char *wanted = subject->request->trace;
+		subject->ignores_samples = question->ignores_samples;
 		if (!wanted)
 			wanted = tl_text_or_counts(subject->inventory,
 						   question->about > TL_ABOUT_TRACE);

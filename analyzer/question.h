@@ -83,6 +83,7 @@ struct tl_question {
 
 	struct tl_needs (*needs)(const struct tl_request *request);
 	enum tl_about about;
+	bool ignores_samples; /* so it does not matter how few there are */
 	/* Sets `obstacle` if this data cannot answer. What shows only later, `answer` sets in its
 	 * document. */
 	struct tl_error *(*obstacle)(const struct tl_subject *subject,

@@ -25,6 +25,25 @@ double tl_chance_of_costs(struct tl_sampled_cost a, struct tl_sampled_cost b)
 	return erfc(sqrt(fmax(0, surprise(in_a, expected_a) + surprise(all - in_a, expected_b))));
 }
 
+static double surprise_of_split(double hits, double samples, double share)
+{
+	return surprise(hits, samples * share) + surprise(samples - hits, samples * (1 - share));
+}
+
+/* The same test for two proportions, where one side may have far more samples. */
+double tl_chance_of_shares(struct tl_sampled_share a, struct tl_sampled_share b)
+{
+	double in_a = a.share * a.samples, hits = in_a + b.share * b.samples;
+	if (hits <= 0)
+		return 1;
+	double pooled = hits / (a.samples + b.samples), excess = in_a - pooled * a.samples;
+	if (fabs(excess) <= 0.5)
+		return 1;
+	in_a -= copysign(0.5, excess);
+	return erfc(sqrt(fmax(0, surprise_of_split(in_a, a.samples, pooled) +
+					 surprise_of_split(hits - in_a, b.samples, pooled))));
+}
+
 /* Both tails of Student's distribution, by the finite series for whole degrees of freedom. */
 static double student_tails(double t, int freedom)
 {

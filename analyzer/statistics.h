@@ -12,6 +12,12 @@ struct tl_sampled_cost {
 
 double tl_chance_of_costs(struct tl_sampled_cost a, struct tl_sampled_cost b);
 
+struct tl_sampled_share {
+	double share;	/* from 0 to 1 */
+	double samples; /* that it is a share of */
+};
+double tl_chance_of_shares(struct tl_sampled_share a, struct tl_sampled_share b);
+
 struct tl_estimate {
 	double value, deviation; /* the deviation is above 0 */
 	double runs;		 /* that it was worked out from; at least 2 */

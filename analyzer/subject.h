@@ -23,6 +23,8 @@ struct tl_subject {
 	struct tl_words paths; /* that were opened for it; borrowed */
 	const struct tl_inventory *inventory;
 	const struct tl_baseline *baseline; /* an earlier recording to compare with, or NULL */
+	bool is_baseline;		    /* it is the earlier side of `diff` */
+	bool ignores_samples;		    /* as in its question */
 	struct tl_chapter *chapter;	    /* in a report */
 };
 

@@ -225,15 +225,20 @@ struct tl_error *tl_add_thread_states(struct tl_document *document,
 				      struct tl_stretches stretches, bool *found)
 {
 	struct tally tally = { .stretches = stretches };
+	/* A running thread has no stack to go by, and would seem idle. */
+	struct tl_filter filter = *subject->filter;
+	filter.modules.count = 0;
 	struct tl_scan scan = { .db = subject->db,
 				.trace = subject->trace->id,
-				.filter = subject->filter,
+				.filter = &filter,
 				.phases = true,
 				.progress = subject->progress,
 				.visit = add_to_totals,
 				.context = &tally };
 	struct tl_error *err = count_and_add(document, &tally, &scan, subject->limit);
 	*found = tally.ranking.count;
+	if (*found && (subject->filter->modules.count || filter.modes))
+		tl_add_sentence(document, "--module and --mode select samples, not thread states.");
 	tl_scan_free(&scan);
 	tl_map_free(&tally.threads);
 	tl_vec_free(&tally.cells);

@@ -39,6 +39,30 @@ void tl_warn_of_damage(struct tl_document *document, const struct tl_inventory *
 			       tl_plural((int64_t)(count - MAX_DAMAGE_LINES)));
 }
 
+/* In a comparison, a warning says which side it is about. */
+static const char *side_of(struct tl_document *document, const struct tl_subject *subject)
+{
+	if (subject->baseline || subject->is_baseline)
+		tl_text_format(&document->draft, "%.600s: ", subject->trace->name);
+	return tl_take_draft(document);
+}
+
+/* NULL unless the event that was asked for is derived from waits. */
+static const struct tl_stored_event *derived_event_of(const struct tl_subject *subject)
+{
+	const char *wanted = subject->request->event;
+	const struct tl_stored_event *derived = tl_derived_event(wanted);
+	return derived && !tl_has_event(subject->trace, wanted) ? derived : NULL;
+}
+
+static bool concerns(const struct tl_finding *finding, const struct tl_subject *subject)
+{
+	const struct tl_stored_event *derived = derived_event_of(subject);
+	bool only_waits = subject->ignores_samples || (derived && derived->id == TL_EVENT_OFF_CPU);
+	return finding->severity > TL_NOTE &&
+	       !(only_waits && strcmp(finding->id, "few-samples") == 0);
+}
+
 static struct tl_error *warn_of_quality(struct tl_document *document,
 					const struct tl_subject *subject,
 					struct tl_findings *findings)
@@ -48,9 +72,9 @@ static struct tl_error *warn_of_quality(struct tl_document *document,
 		TL_TRY(tl_check_stacks(subject->trace, findings));
 	TL_TRY(tl_findings_summarise(findings));
 	for (size_t i = 0; i < findings->list.count; i++)
-		if (findings->list.items[i].severity > TL_NOTE)
-			tl_add_warning(document, "%s See `tracelite doctor`.",
-				       findings->list.items[i].summary);
+		if (concerns(&findings->list.items[i], subject))
+			tl_add_warning(document, "%s%s See `tracelite doctor`.",
+				       side_of(document, subject), findings->list.items[i].summary);
 	return NULL;
 }
 
@@ -76,8 +100,7 @@ static struct tl_error *warn_of_cgroups(struct tl_document *document,
 			       tl_trace_property(subject->trace, "capture.redacted")
 				       ? "redaction leaves them out"
 				       : "record with `perf record --all-cgroups`");
-	else if (tl_derived_event(subject->request->event) &&
-		 !tl_has_event(subject->trace, subject->request->event))
+	else if (derived_event_of(subject))
 		tl_add_warning(document,
 			       "only samples have a cgroup, so the waits are in a row without one");
 	return tl_query_finish(&query);
@@ -106,9 +129,8 @@ static struct tl_error *warn_of_split_units(struct tl_document *document,
 	while (tl_query_next(&query))
 		tl_add_warning(document,
 			       "inlined functions of %.200s are counted for their callers, since "
-			       "%.400s is "
-			       "missing or of another build; give the build's .dwo files with "
-			       "--symbols (a .dwp is not read)",
+			       "%.400s is missing or of another build; give the build's .dwo "
+			       "files with --symbols (a .dwp is not read)",
 			       tl_query_text_or(&query, 0, "?"), tl_query_text_or(&query, 1, "?"));
 	return tl_query_finish(&query);
 }
@@ -117,8 +139,10 @@ struct tl_error *tl_warn_of_doubts(struct tl_document *document, const struct tl
 {
 	const char *vmlinux = subject->request->vmlinux;
 	bool mismatched = false;
+	/* Of a trace that holds nothing, the damage is told as the reason. */
 	if (subject->trace->samples || subject->trace->is_reported ||
-	    tl_has_counts_or_shares(subject->trace))
+	    tl_has_counts_or_shares(subject->trace) ||
+	    tl_trace_property(subject->trace, "waits.recorded"))
 		tl_warn_of_damage(document, subject->inventory, subject->trace);
 	if (vmlinux)
 		TL_TRY(tl_kernel_is_mismatched(subject, &mismatched));
@@ -141,9 +165,10 @@ struct tl_error *tl_warn_of_doubts(struct tl_document *document, const struct tl
 	return err;
 }
 
-void tl_warn_of_stacks(struct tl_document *document, const struct tl_stored_trace *trace,
+void tl_warn_of_stacks(struct tl_document *document, const struct tl_subject *subject,
 		       int64_t samples, bool has_callers, const int64_t *cut)
 {
+	const struct tl_stored_trace *trace = subject->trace;
 	const struct tl_device_recorder *recorder = tl_device_recorder_of(trace);
 	const char *causes[TL_CUT_COUNT] = {
 		[TL_CUT_DEPTH] = tl_why_stacks_end_early(trace),
@@ -152,15 +177,17 @@ void tl_warn_of_stacks(struct tl_document *document, const struct tl_stored_trac
 	};
 	for (enum tl_cut cause = TL_CUT_DEPTH; cause < TL_CUT_COUNT; cause++)
 		if (cut[cause] && (double)cut[cause] >= 0.01 * (double)samples)
-			tl_add_warning(document,
-				       "%s of %s stacks are cut short, so their outer callers are "
-				       "not counted: %s",
-				       tl_grouped(cut[cause]).text, tl_grouped(samples).text,
-				       causes[cause]);
+			tl_add_warning(
+				document,
+				"%s%s of %s stacks are cut short, so their outer callers are "
+				"not counted: %s",
+				side_of(document, subject), tl_grouped(cut[cause]).text,
+				tl_grouped(samples).text, causes[cause]);
 	if (samples && !has_callers && cut[TL_CUT_NONE] == samples)
 		tl_add_warning(document,
-			       "these samples have no call stacks, so their callers are "
+			       "%sthese samples have no call stacks, so their callers are "
 			       "not counted; record with `%s`",
+			       side_of(document, subject),
 			       recorder		       ? recorder->samples
 			       : tl_is_of_vtune(trace) ? TL_RECORD_VTUNE_STACKS
 						       : "perf record -g");
@@ -173,6 +200,18 @@ void tl_add_cut_stacks(struct tl_document *document, const int64_t *cut)
 	tl_add_fact(document, "binary", NULL, tl_integer(cut[TL_CUT_BINARY]));
 	tl_add_fact(document, "rules", NULL, tl_integer(cut[TL_CUT_RULES]));
 	tl_close(document);
+}
+
+void tl_warn_of_switches(struct tl_document *document, const struct tl_stored_event *event)
+{
+	size_t length = strcspn(event->name, "/:");
+	if (tl_starts_with(event->name, "sched:sched_switch") ||
+	    tl_starts_with(event->name, "context-switches") ||
+	    (length == 2 && tl_starts_with(event->name, "cs")))
+		tl_add_warning(document,
+			       "%s counts switches, not time; `tracelite waits` shows how long "
+			       "threads waited, and where",
+			       event->name);
 }
 
 void tl_warn_of_unaccounted(struct tl_document *document, const struct tl_subject *subject,

@@ -11,10 +11,13 @@ void tl_warn_of_damage(struct tl_document *document, const struct tl_inventory *
 struct tl_error *tl_warn_of_doubts(struct tl_document *document, const struct tl_subject *subject);
 
 /* Says how many of the scanned stacks lack callers, and why. `cut` is by enum tl_cut. */
-void tl_warn_of_stacks(struct tl_document *document, const struct tl_stored_trace *trace,
+void tl_warn_of_stacks(struct tl_document *document, const struct tl_subject *subject,
 		       int64_t samples, bool has_callers, const int64_t *cut);
 /* The same numbers for programs. */
 void tl_add_cut_stacks(struct tl_document *document, const int64_t *cut);
+
+/* Says so if the event counts context switches, which is easily taken for time. */
+void tl_warn_of_switches(struct tl_document *document, const struct tl_stored_event *event);
 
 /* Says how much of the threads' time a derived event lacks, if that can matter to its shares. */
 void tl_warn_of_unaccounted(struct tl_document *document, const struct tl_subject *subject,

@@ -49,6 +49,37 @@ def test_sampling_rates_may_differ():
     assert not any(row["significant"] for row in costs(before, recording("b", drawn(50))).values())
 
 
+def test_a_few_samples_of_a_short_run_are_no_change_from_a_long_one():
+    sides = recording("a", {"app": 20000}), recording("b", {"app": 360, "rare": 1, "new": 39})
+    rows = ask("diff", *sides, "--by", "module")["rows"]
+    assert {row["module"]: row["verdict"] for row in rows} == {"app": "less", "new": "new", "rare": "noise"}
+
+
+def totals(source, key, column):
+    return {row[column]: row["after"]
+            for row in ask("diff", source, source, "--inclusive", "--by", key)["rows"]}
+
+
+def test_joined_rows_count_each_sample_once():
+    stacks = save("main;f.part.0 30\nmain;f.isra.0 20\nmain;f.part.0;f.cold 10\nmain 40\n", "a.folded")
+    assert totals(stacks, "function", "function") == {"main": 100, "f": 60}
+    trace = pw.Trace(pw.Event("cpu-clock", pw.USUAL | pw.CALLCHAIN, type=1))
+    trace.mmap(10, 1 << 20, 0x1000, "/nowhere/app")
+    for tid in range(11, 15):
+        trace.comm(10, "pool", tid=tid)
+        trace.sample((1 << 20) + tid, 5, tid=tid, callers=[(1 << 20) + 32 + tid // 2])
+    source = save(trace.file())
+    assert totals(source, "function", "function") == {"[unnamed]": 100}
+    assert totals(source, "thread", "comm") == totals(source, "function,thread", "comm") == {"pool": 100}
+
+
+def test_a_warning_names_its_side():
+    few, many = recording("few", {"app": 5}), recording("many", {"app": 500})
+    for sides in ((few, many), (many, few)):
+        (warning,) = [line for line in run("diff", *sides).stderr.splitlines() if "too few" in line]
+        assert warning.startswith("warning: few: ")
+
+
 def test_costs_need_one_unit():
     cycles = recording("a", {"app": 100}, event=pw.Event())
     assert "cannot compare" in run("diff", cycles, recording("b", {"app": 9}), "--absolute", status=1).stderr

@@ -115,6 +115,29 @@ def test_timeline_shows_states_and_cpus():
     assert "threads" not in ask("timeline", save(pw.simple().file()))
 
 
+def test_states_are_not_selected_by_module():
+    source = client_and_server()
+    assert ask("timeline", source, "--module", "shop")["threads"] == ask("timeline", source)["threads"]
+
+
+def test_few_samples_do_not_make_waits_doubtful():
+    source = client_and_server()
+    for words, warns in ((["waits"], False), (["hotspots", "--event", "off-cpu"], False),
+                         (["hotspots", "--event", "wall"], True)):
+        assert ("too few samples" in run(*words, source).stderr) == warns
+
+
+def test_damage_is_told_without_samples():
+    trace = Schedule(names=NAMES)
+    for ms in range(0, 40, 4):
+        trace.enter(ms, 11)
+        trace.leave(ms + 1, 11)
+    source = save(trace.file()[:trace.data_start + sum(map(len, trace.records)) - 5])
+    for question in ("waits", "timeline"):
+        done = run(question, source, "--format", "json")
+        assert not json.loads(done.stdout)["complete"] and "warning: perf.data: " in done.stderr
+
+
 def trace_events(source, kind, *options):
     events = json.loads(run("export", source, "--to", "trace-event", *options).stdout)["traceEvents"]
     return [event for event in events if event["ph"] == kind]

@@ -176,3 +176,18 @@ def test_names_cannot_break_a_format(to):
     else:
         assert re.fullmatch({"folded": r"[^ ;\n]+;[^ ;\n]+ 1000\n",
                              "perf-script": r"\S+  10/10 .*\n\t.*\n\n"}[to], out)
+
+
+def test_no_names_are_missed_where_none_are_shown():
+    assert "no source line" not in run("hotspots", save(pw.simple().file()), "--by", "cpu", "--inline").stdout
+
+
+def test_an_empty_selection_is_said_to_be_empty():
+    for question in ("hotspots", "calltree", "timeline", "symbols"):
+        done = run(question, save(pw.simple().file()), "--pid", 999)
+        assert "No sample passes the filters." in done.stdout and "cannot select" not in done.stderr
+
+
+def test_a_clock_without_periods_gives_no_amount():
+    text = "app 10 1.000001: cpu-clock:\n\t1234 work (/bin/app)\n\n" * 3
+    assert "cpu-clock: 3 samples, without periods" in run("hotspots", save(text)).stdout

@@ -181,3 +181,21 @@ def test_folded_stacks_are_exported_as_they_came():
 def test_dump_does_not_call_a_profile_unreadable():
     source = save(profile([("cpu", "nanoseconds")], [(["f"], [96], {})]), "cpu.pb")
     assert "no records that dump can show" in run("dump", source, status=1).stderr
+
+
+def test_symbols_count_one_event():
+    assert ask("symbols", save(CPU))["samples"] == 450
+    heap = profile([("alloc_objects", "count"), ("alloc_space", "bytes")],
+                   [(["main"], [1, 900], {}), ([0x1234], [9, 100], {})])
+    rows = ask("symbols", save(heap))["rows"]
+    assert sum(row["percent"] * row["named_percent"] for row in rows) == pytest.approx(9000)
+    assert "by share of alloc_space" in run("symbols", "perf.data").stdout
+
+
+@pytest.mark.parametrize("option, value", [
+    ("--pid", 1), ("--tid", 1), ("--comm", "app"), ("--cpu", 0), ("--mode", "kernel")])
+def test_a_filter_on_what_was_not_recorded_says_so(option, value):
+    source, reason = save("main;work 5\n"), f"so {option} cannot select"
+    for question in ("hotspots", "calltree", "symbols"):
+        assert reason in run(question, source, option, value).stderr
+    assert reason in run("diff", source, source, option, value, status=1).stderr

@@ -70,7 +70,11 @@ static struct tl_error *name_modules(const struct tl_subject *subject,
 	}
 	tl_add_sentence(document, "This is code of %s, from the hottest functions that are known.",
 			tl_take_draft(document));
-	const struct tl_table *modules = tl_document_find(hotspots, "modules")->rows.table;
+	/* A report that stands in for the samples need not name modules. */
+	const struct tl_part *ranked = tl_document_find(hotspots, "modules");
+	if (!ranked || !tl_table_rows(ranked->rows.table))
+		return NULL;
+	const struct tl_table *modules = ranked->rows.table;
 	const char *hottest = tl_table_cell(modules, 0, "module").bytes;
 	if (!shows_code_of(annotations, annotations->count, hottest))
 		tl_add_sentence(document,

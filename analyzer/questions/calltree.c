@@ -1,4 +1,5 @@
 #include "analyzer/derived.h"
+#include "analyzer/empty_selection.h"
 #include "analyzer/flames.h"
 #include "analyzer/report/chapter.h"
 #include "analyzer/warnings.h"
@@ -36,9 +37,10 @@ static struct tl_error *answer(const struct tl_subject *subject, struct tl_docum
 	if (own->focus)
 		TL_TRY(tl_choose_function(subject, own->focus, &document->memory, &tree->focus));
 	TL_TRY(tl_tree_build(tree, subject));
-	tl_warn_of_stacks(document, subject->trace, tree->scan.total_samples, tree->has_callers,
+	tl_warn_of_stacks(document, subject, tree->scan.total_samples, tree->has_callers,
 			  tree->scan.cut_samples);
 	tl_warn_of_unaccounted(document, subject, tree->scan.unaccounted, tree->scan.total_period);
+	tl_warn_of_switches(document, subject->event);
 	tl_add_chosen(document, subject);
 	if (tl_is_derived(subject->event->id))
 		tl_add_heading(document, "%s: %.3f s %s", subject->event->name,
@@ -48,10 +50,11 @@ static struct tl_error *answer(const struct tl_subject *subject, struct tl_docum
 		tl_add_heading(document, "%s: %s", subject->event->name,
 			       tl_amount_of(subject->event, tree->scan.total_period).text);
 	else
-		tl_add_heading(document, "%s: %s samples", subject->event->name,
-			       tl_grouped(tree->scan.total_samples).text);
+		tl_add_heading(document, "%s: %s sample%s", subject->event->name,
+			       tl_grouped(tree->scan.total_samples).text,
+			       tl_plural(tree->scan.total_samples));
 	add_tree(document, tree, own->min_percent);
-	return NULL;
+	return tree->scan.total_samples ? NULL : tl_explain_empty_selection(document, subject);
 }
 
 static struct tl_error *fill_stacks(const struct tl_subject *subject, struct tl_document *document)

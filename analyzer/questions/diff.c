@@ -35,7 +35,8 @@ static void describe_samples(const struct tl_side *side, struct tl_text *line)
 	const struct tl_hotspots *hotspots = &side->hotspots;
 	tl_text_format(line, "%.600s: ", side->trace);
 	if (!hotspots->is_summed)
-		tl_text_format(line, "%s samples of ", tl_grouped(hotspots->samples).text);
+		tl_text_format(line, "%s sample%s of ", tl_grouped(hotspots->samples).text,
+			       tl_plural(hotspots->samples));
 	tl_text_format(line, "%.200s, %s", side->event, side->amount.text);
 }
 

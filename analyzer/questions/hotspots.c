@@ -4,6 +4,7 @@
 #include "analyzer/all_events.h"
 #include "analyzer/derived.h"
 #include "analyzer/doctor/doctor.h"
+#include "analyzer/empty_selection.h"
 #include "analyzer/warnings.h"
 
 enum {
@@ -125,18 +126,6 @@ static struct tl_error *add_hints(struct tl_document *document, const struct tl_
 	return NULL;
 }
 
-static void warn_of_switches(struct tl_document *document, const struct tl_stored_event *event)
-{
-	size_t length = strcspn(event->name, "/:");
-	if (tl_starts_with(event->name, "sched:sched_switch") ||
-	    tl_starts_with(event->name, "context-switches") ||
-	    (length == 2 && tl_starts_with(event->name, "cs")))
-		tl_add_warning(document,
-			       "%s counts switches, not time; `tracelite waits` shows how long "
-			       "threads waited, and where",
-			       event->name);
-}
-
 static struct tl_error *rank_one_event(const struct tl_subject *subject,
 				       struct tl_document *document)
 {
@@ -150,10 +139,10 @@ static struct tl_error *rank_one_event(const struct tl_subject *subject,
 	if (is_answered)
 		return NULL;
 	if (inclusive)
-		tl_warn_of_stacks(document, subject->trace, hotspots->samples,
-				  hotspots->has_callers, hotspots->cut_samples);
+		tl_warn_of_stacks(document, subject, hotspots->samples, hotspots->has_callers,
+				  hotspots->cut_samples);
 	tl_warn_of_unaccounted(document, subject, hotspots->unaccounted, hotspots->period);
-	warn_of_switches(document, subject->event);
+	tl_warn_of_switches(document, subject->event);
 	tl_add_chosen(document, subject);
 	add_heading(document, subject, hotspots);
 	tl_add_other_events(document, subject);
@@ -164,16 +153,12 @@ static struct tl_error *rank_one_event(const struct tl_subject *subject,
 	if (inclusive)
 		tl_add_cut_stacks(document, hotspots->cut_samples);
 	tl_add_table(document, "rows", NULL, TL_FOR_ALL_FORMATS, &hotspots->table);
-	if (hotspots->samples) {
-		tl_add_rows_left(document, &hotspots->table, hotspots->groups);
-		TL_TRY(add_hints(document, subject, hotspots));
-	} else {
+	if (!hotspots->samples) {
 		tl_only_for(document, TL_FOR_SHEETS | TL_FOR_PROGRAMS);
-		tl_add_sentence(document, subject->event->samples || hotspots->is_derived
-						  ? "No sample passes the filters."
-						  : "This event has no samples.");
+		return tl_explain_empty_selection(document, subject);
 	}
-	return NULL;
+	tl_add_rows_left(document, &hotspots->table, hotspots->groups);
+	return add_hints(document, subject, hotspots);
 }
 
 static void release_all_events(void *all)
@@ -192,15 +177,16 @@ static struct tl_error *rank_all_events(const struct tl_subject *subject,
 		tl_add_heading(document, "Shares of each event, ranked by %s",
 			       subject->event->name);
 	else
-		tl_add_heading(document, "Shares of each event, ranked by %s: %s samples in all",
-			       subject->event->name, tl_grouped(all->samples).text);
+		tl_add_heading(document, "Shares of each event, ranked by %s: %s sample%s in all",
+			       subject->event->name, tl_grouped(all->samples).text,
+			       tl_plural(all->samples));
 	tl_add_fact(document, "trace", NULL, tl_string(subject->trace->name));
 	tl_add_fact(document, "event", NULL, tl_string("all"));
 	tl_add_fact(document, "ranked_by", NULL, tl_string(subject->event->name));
 	tl_add_fact(document, "samples", NULL, tl_integer(all->samples));
 	tl_add_table(document, "rows", NULL, TL_FOR_ALL_FORMATS, &all->table);
 	tl_add_rows_left(document, &all->table, all->groups);
-	return NULL;
+	return all->samples ? NULL : tl_explain_empty_selection(document, subject);
 }
 
 static struct tl_error *answer(const struct tl_subject *subject, struct tl_document *document)

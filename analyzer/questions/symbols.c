@@ -1,5 +1,7 @@
 #include "analyzer/questions/symbols.h"
 
+#include "analyzer/amount.h"
+#include "analyzer/empty_selection.h"
 #include "analyzer/modules.h"
 #include "analyzer/question.h"
 
@@ -8,7 +10,7 @@ static void release_list(void *list)
 	tl_table_free(&((struct tl_module_list *)list)->table);
 }
 
-static struct tl_error *answer(const struct tl_subject *subject, struct tl_document *document)
+static struct tl_error *list_modules(const struct tl_subject *subject, struct tl_document *document)
 {
 	struct tl_module_list *list = tl_document_hold(document, sizeof *list, release_list);
 	if (!list)
@@ -32,7 +34,16 @@ static struct tl_error *answer(const struct tl_subject *subject, struct tl_docum
 			document,
 			"%s stacks cannot be unwound further until their binaries are given.",
 			tl_grouped(list->cut_for_binary).text);
-	return NULL;
+	return list->samples ? NULL : tl_explain_empty_selection(document, subject);
+}
+
+static struct tl_error *answer(const struct tl_subject *subject, struct tl_document *document)
+{
+	struct tl_subject chosen = *subject;
+	/* Such a trace's events each count the same rows. */
+	if (tl_trace_property(subject->trace, TL_WEIGHED_PROPERTY) || tl_is_summed(subject->trace))
+		TL_TRY(tl_choose_event(subject->trace, NULL, &chosen.event));
+	return list_modules(&chosen, document);
 }
 
 static struct tl_needs needs(const struct tl_request *request)

@@ -1,4 +1,5 @@
 #include "analyzer/activity.h"
+#include "analyzer/empty_selection.h"
 #include "analyzer/intervals.h"
 #include "analyzer/report/chapter.h"
 #include "analyzer/slices.h"
@@ -85,9 +86,11 @@ static struct tl_error *show_samples(const struct tl_subject *subject, struct tl
 		return tl_error_nomem();
 	TL_TRY(tl_activity_read(subject, buckets_for(subject), activity));
 	tl_add_chosen(document, subject);
-	tl_add_heading(document, "%s: %s samples", subject->event->name,
-		       tl_grouped(activity->samples).text);
+	tl_add_heading(document, "%s: %s sample%s", subject->event->name,
+		       tl_grouped(activity->samples).text, tl_plural(activity->samples));
 	add_activity(document, activity);
+	if (!activity->samples && !activity->untimed_samples)
+		TL_TRY(tl_explain_empty_selection(document, subject));
 	if (!tl_has_thread_states(subject->trace))
 		return NULL;
 	struct tl_stretches stretches = { .from = activity->from,

@@ -285,6 +285,7 @@ const struct tl_question tl_waits_question = {
 	.prepare = prepare,
 	.needs = needs,
 	.about = TL_ABOUT_TRACE,
+	.ignores_samples = true,
 	.obstacle = find_obstacle,
 	.answer = answer,
 	.sections = sections,

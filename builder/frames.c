@@ -166,7 +166,7 @@ static size_t choose_listed(const struct tl_frames *frames, struct heat *heats)
 		uint32_t function = location->function ? location->function : location->unnamed;
 		const struct tl_function_entry *entry =
 			function ? &dictionary->functions.items[function - 1] : NULL;
-		if (!entry || (dictionary->listed_function && !entry->wanted))
+		if (!entry || !entry->key.size || (dictionary->listed_function && !entry->wanted))
 			continue;
 		heats[function - 1].function = function;
 		heats[function - 1].module = entry->key.module;
@@ -174,7 +174,11 @@ static size_t choose_listed(const struct tl_frames *frames, struct heat *heats)
 		heats[function - 1].samples += frames->hits.items[i];
 		total += frames->hits.items[i];
 	}
-	qsort(heats, dictionary->functions.count, sizeof *heats, hottest_first);
+	size_t sampled = 0;
+	for (size_t i = 0; i < dictionary->functions.count; i++)
+		if (heats[i].samples)
+			heats[sampled++] = heats[i];
+	qsort(heats, sampled, sizeof *heats, hottest_first);
 	size_t count = 0, most = frames->namer.locator->inputs->options->max_listings;
 	while (covered * 100 < total * (dictionary->listed_function ? 100 : LISTED_PERCENT) &&
 	       count < (most ? most : MAX_LISTINGS_PER_FLUSH))
@@ -232,6 +236,13 @@ struct tl_error *tl_frames_send_leaf(struct tl_frames *frames,
 	return tl_sink_row(frames->sink, &row);
 }
 
+static void free_tables(struct tl_frames *frames)
+{
+	tl_map_free(&frames->locations);
+	tl_map_free(&frames->stacks);
+	tl_vec_free(&frames->hits);
+}
+
 struct tl_error *tl_frames_flush(struct tl_frames *frames)
 {
 	if (frames->flushed_stacks > INT32_MAX || frames->flushed_locations > INT32_MAX)
@@ -243,6 +254,8 @@ struct tl_error *tl_frames_flush(struct tl_frames *frames)
 	for (uint32_t i = 0; i < frames->locations.count; i++)
 		TL_TRY(send_location(frames, &frames->locations.items[i]));
 	frames->flushed_stacks += frames->stacks.count;
+	if (frames->sink->detail & TL_DETAIL_THRIFT)
+		free_tables(frames);
 	tl_map_clear(&frames->locations);
 	tl_map_clear(&frames->stacks);
 	frames->hits.count = 0;
@@ -251,9 +264,7 @@ struct tl_error *tl_frames_flush(struct tl_frames *frames)
 
 void tl_frames_free(struct tl_frames *frames)
 {
-	tl_map_free(&frames->locations);
-	tl_map_free(&frames->stacks);
-	tl_vec_free(&frames->hits);
+	free_tables(frames);
 	tl_namer_free(&frames->namer);
 	tl_names_free(&frames->recorded_names);
 }

@@ -55,9 +55,9 @@ struct tl_error *tl_frames_send_leaf(struct tl_frames *frames,
 struct tl_error *tl_frames_flush(struct tl_frames *frames);
 void tl_frames_free(struct tl_frames *frames);
 
-/* Whether the memory budget is used up. The limits stay just below a doubling of the tables. */
+/* Whether the memory budget is used up. */
 static inline bool tl_frames_are_full(const struct tl_frames *frames)
 {
-	return frames->stacks.count >= 1000000 || frames->locations.count >= 500000 ||
+	return frames->stacks.count >= 400000 || frames->locations.count >= 250000 ||
 	       frames->sink->wants_flush;
 }

@@ -11,7 +11,8 @@
 enum {
 	MAX_CACHED_BYTES = 32 << 20,
 	UNNAMED_SIZE = 512,
-	BYTES_PER_SYMBOL = 48
+	BYTES_PER_SYMBOL = 48,
+	BYTES_PER_LISTING = 64 << 10 /* which the kernel maps around a page that is read */
 };
 
 struct tl_error *tl_namer_enter(struct tl_namer *namer, uint32_t module)
@@ -27,11 +28,11 @@ void tl_namer_leave(struct tl_namer *namer, uint32_t module)
 	struct tl_binary *binary = tl_modules_binary(namer->modules, module);
 	namer->cached_bytes -= binary->cached_bytes;
 	binary->cached_bytes =
-		tl_files_weight(binary->files) +
+		tl_files_weight(binary->files) + (uint64_t)binary->listings * BYTES_PER_LISTING +
 		(binary->symtab ? binary->symtab->symbols.count * BYTES_PER_SYMBOL : 0);
 	if (binary->files && namer->cached_bytes + binary->cached_bytes > MAX_CACHED_BYTES) {
 		tl_binary_release(binary);
-		binary->cached_bytes = 0;
+		binary->cached_bytes = binary->listings = 0;
 	}
 	namer->cached_bytes += binary->cached_bytes;
 }
@@ -247,7 +248,7 @@ static struct tl_error *send_listing(struct tl_namer *namer, const struct tl_fun
 struct tl_error *tl_namer_list(struct tl_namer *namer, uint32_t function)
 {
 	struct tl_function_entry entry = namer->dictionary.functions.items[function - 1];
-	const struct tl_binary *binary = tl_modules_binary(namer->modules, entry.key.module);
+	struct tl_binary *binary = tl_modules_binary(namer->modules, entry.key.module);
 	struct tl_listing listing = { .function = function };
 	if (entry.listed || !tl_binary_address(binary, entry.key.offset, &listing.address) ||
 	    !binary->files->code)
@@ -259,6 +260,7 @@ struct tl_error *tl_namer_list(struct tl_namer *namer, uint32_t function)
 	if (!listing.size)
 		return NULL;
 	namer->dictionary.functions.items[function - 1].listed = true;
+	binary->listings += (namer->dictionary.sink->detail & TL_DETAIL_THRIFT) != 0;
 	namer->marks.count = 0;
 	struct tl_arena strings = { 0 };
 	struct tl_error *err = send_listing(namer, &entry.key, &listing, &strings);

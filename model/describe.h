@@ -29,9 +29,11 @@
 #define NUMBER(member, ...) NUMBER_AS(#member, member, __VA_ARGS__)
 #define CHOICE(member, count, ...) NUMBER(member, REQUIRED, .limit = (count), __VA_ARGS__)
 
-#define REFERENCE_AS(label, member, table, ...) \
+#define CODED_REFERENCE(label, member, table, ...) \
 	{ .name = label, .type = _Generic(MEMBER(member), uint32_t: TL_FIELD_REFERENCE), \
-	  VALUE_AT(member), .refers_to = TL_TABLE_##table, .coding = TL_CODING_NOVEL, __VA_ARGS__ }
+	  VALUE_AT(member), .refers_to = TL_TABLE_##table, __VA_ARGS__ }
+#define REFERENCE_AS(label, member, table, ...) \
+	CODED_REFERENCE(label, member, table, .coding = TL_CODING_NOVEL, __VA_ARGS__)
 #define REFERENCE(member, table, ...) REFERENCE_AS(#member, member, table, __VA_ARGS__)
 
 #define TEXT(member, class, ...) \

@@ -36,6 +36,8 @@ enum tl_detail {
 	TL_DETAIL_NO_BARE_TRACEPOINTS = 1 << 16,
 	/* Takes away: one location may stand for all of its function and line. */
 	TL_DETAIL_NO_ADDRESSES = 1 << 20,
+	/* It holds all rows until a flush, so the sender spends time to keep less memory. */
+	TL_DETAIL_THRIFT = 1 << 21,
 };
 
 struct tl_sink {

@@ -226,7 +226,7 @@ FIELDS(mark,
 #define ROW struct tl_location
 FIELDS(location,
 	REFERENCE(module, MODULE, REQUIRED),
-	NUMBER(offset, REQUIRED),
+	NUMBER(offset, REQUIRED, DELTA),
 	NUMBER(pid),
 	REFERENCE(function, FUNCTION),
 	REFERENCE(line, LINE),
@@ -235,7 +235,7 @@ FIELDS(location,
 
 #define ROW struct tl_stack
 FIELDS(stack,
-	REFERENCE(parent, STACK),
+	CODED_REFERENCE("parent", parent, STACK, DELTA),
 	REFERENCE(location, LOCATION, REQUIRED),
 	NUMBER(cut, .limit = TL_CUT_COUNT));
 #undef ROW

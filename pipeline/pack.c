@@ -221,6 +221,7 @@ static struct tl_error *send_selection(struct selector *selector, struct tl_uplo
 	    packing->filter->modules.count)
 		TL_TRY(choose(selector, upload, &options));
 	selector->relay = tl_relay_to(packing->redact ? &redactor.relay.sink : writer);
+	selector->relay.sink.detail |= TL_DETAIL_THRIFT;
 	selector->relay.sink.begin_trace = begin_trace;
 	selector->relay.sink.rows = add_rows;
 	selector->relay.sink.end_trace = end_trace;

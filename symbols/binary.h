@@ -50,6 +50,7 @@ struct tl_binary {
 	struct tl_files *files;		    /* cached, or NULL */
 	struct tl_symtab *symtab;	    /* likewise */
 	uint64_t cached_bytes;
+	uint32_t listings; /* read from the open files, where their pages count */
 };
 
 /* Closes what is cached. The locator can open it again. */

@@ -325,3 +325,12 @@ def test_dump():
     run("pack", "perf.data", "-o", "a.tlc")
     run("import", "perf.data", "-o", "a.db")
     assert [len(records(source, "--type", "sample")) for source in ("perf.data", "a.tlc", "a.db")] == [19] * 3
+
+
+def test_stacks_are_written_level_by_level():
+    trace = random_trace(random.Random(1), programs.compile_c("built/shop"), 300)
+    run("pack", save(trace.file()), "-o", "a.tlc")
+    (stacks,) = (tables["stack"] for *_, tables in capturefile.segments(Path("a.tlc").read_bytes())
+                 if "stack" in tables)
+    nodes = list(zip(stacks["parent"], stacks["location"]))
+    assert nodes == sorted(nodes) and len(set(stacks["parent"])) > 100

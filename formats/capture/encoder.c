@@ -12,16 +12,16 @@ static struct tl_error *pack(struct tl_encoder *encoder, ZSTD_EndDirective direc
 	ZSTD_inBuffer input = { encoder->plain.items, encoder->plain.count, 0 };
 	for (size_t left = 1; left;) {
 		if (encoder->plain.failed ||
-		    !tl_bytes_grow(&encoder->packed, ZSTD_CStreamOutSize()))
+		    !tl_bytes_grow(&encoder->result, ZSTD_CStreamOutSize()))
 			return tl_error_nomem();
-		ZSTD_outBuffer output = { encoder->packed.items, encoder->packed.capacity,
-					  encoder->packed.count };
+		ZSTD_outBuffer output = { encoder->result.items, encoder->result.capacity,
+					  encoder->result.count };
 		left = ZSTD_compressStream2(encoder->zstd, &output, &input, directive);
 		if (ZSTD_isError(left))
 			return tl_error_nomem();
 		if (directive == ZSTD_e_continue)
 			left = input.size - input.pos;
-		encoder->packed.count = output.pos;
+		encoder->result.count = output.pos;
 	}
 	encoder->size += encoder->plain.count;
 	encoder->plain.count = 0;
@@ -191,30 +191,32 @@ struct tl_error *tl_encode_segment(struct tl_encoder *encoder, const struct tl_g
 	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, LEVEL);
 	struct tl_capture_order order = tl_capture_order();
 	uint64_t row_count = 0;
-	encoder->size = encoder->packed.count = 0;
+	struct tl_bytes *result = &encoder->result;
+	encoder->size = result->count = 0;
+	tl_segment_header_encode(&header, result); /* keeps its place */
 	for (size_t i = 0; i < order.count; i++) {
 		row_count += rows->tables[order.items[i]].count;
 		if (rows->tables[order.items[i]].count)
 			TL_TRY(encode_table(encoder, rows, order.items[i]));
 	}
 	TL_TRY(pack(encoder, ZSTD_e_end));
-	while (!encoder->packed.failed &&
-	       (encoder->packed.count * TL_MAX_ROWS_PER_BYTE < row_count ||
-		encoder->packed.count * TL_MAX_EXPANSION < encoder->size))
-		tl_bytes_fixed(&encoder->packed, 0, 8);
-	TL_TRY(tl_bytes_check(&encoder->packed));
-	encoder->result.count = 0;
-	if (row_count > TL_MAX_SEGMENT_ROWS ||
-	    TL_MAX(encoder->size, encoder->packed.count) > TL_MAX_SEGMENT)
+	size_t packed = result->count - TL_SEGMENT_HEADER;
+	for (;
+	     packed * TL_MAX_ROWS_PER_BYTE < row_count || packed * TL_MAX_EXPANSION < encoder->size;
+	     packed += 8)
+		tl_bytes_fixed(result, 0, 8);
+	TL_TRY(tl_bytes_check(result));
+	result->count = 0;
+	if (row_count > TL_MAX_SEGMENT_ROWS || TL_MAX(encoder->size, packed) > TL_MAX_SEGMENT)
 		return NULL;
 	header.major = TL_CAPTURE_MAJOR;
 	header.minor = TL_CAPTURE_MINOR;
 	header.size = (uint32_t)encoder->size;
-	header.packed_size = (uint32_t)encoder->packed.count;
-	header.checksum = tl_checksum(encoder->packed.items, encoder->packed.count);
-	tl_segment_header_encode(&header, &encoder->result);
-	tl_bytes_add(&encoder->result, encoder->packed.items, encoder->packed.count);
-	return tl_bytes_check(&encoder->result);
+	header.packed_size = (uint32_t)packed;
+	header.checksum = tl_checksum(result->items + TL_SEGMENT_HEADER, packed);
+	tl_segment_header_encode(&header, result);
+	result->count += packed;
+	return NULL;
 }
 
 void tl_encoder_free(struct tl_encoder *encoder)
@@ -222,6 +224,6 @@ void tl_encoder_free(struct tl_encoder *encoder)
 	ZSTD_freeCCtx(encoder->zstd);
 	tl_vec_free(&encoder->values);
 	tl_bytes_free(&encoder->plain);
-	tl_bytes_free(&encoder->packed);
 	tl_bytes_free(&encoder->result);
+	*encoder = (struct tl_encoder){ 0 };
 }

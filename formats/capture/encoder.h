@@ -10,7 +10,7 @@
 struct tl_encoder {
 	ZSTD_CCtx *zstd;
 	TL_VEC(uint64_t) values;
-	struct tl_bytes plain, packed;
+	struct tl_bytes plain;
 	uint64_t size; /* of what has been packed */
 	struct tl_bytes result;
 };

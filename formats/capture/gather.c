@@ -94,6 +94,47 @@ static void sort_locations(struct tl_gatherer *gatherer)
 		picked->places.items[picked->positions.items[i]] = i + 1;
 }
 
+static int by_location(const void *left, const void *right, void *context)
+{
+	const struct tl_gatherer *gatherer = context;
+	const struct tl_stack *stacks = tl_segment_row(gatherer->trace, TL_TABLE_STACK, 0);
+	const uint32_t *places = gatherer->tables[TL_TABLE_LOCATION].places.items;
+	uint32_t i = *(const uint32_t *)left, j = *(const uint32_t *)right;
+	uint32_t a = places[stacks[i].location - 1], b = places[stacks[j].location - 1];
+	return a != b ? TL_ORDER(a, b) : TL_ORDER(i, j);
+}
+
+/* Level by level and callees by location, so that `parent` only rises and costs next to nothing. */
+static struct tl_error *sort_stacks(struct tl_gatherer *gatherer)
+{
+	struct tl_picked *picked = &gatherer->tables[TL_TABLE_STACK];
+	uint32_t *order = picked->positions.items, *places = picked->places.items;
+	/* Lists of ids: `places` has each stack's first callee for now, and this the next. */
+	uint32_t *siblings = calloc(picked->places.count + 1, sizeof *siblings), callee = 0;
+	if (!siblings)
+		return tl_error_nomem();
+	for (size_t i = 0; i < picked->count; i++) {
+		const struct tl_stack *stack =
+			tl_segment_row(gatherer->trace, TL_TABLE_STACK, order[i]);
+		uint32_t *first = stack->parent ? &places[stack->parent - 1] : &callee;
+		siblings[order[i]] = *first;
+		*first = order[i] + 1;
+		places[order[i]] = 0;
+	}
+	for (uint32_t done = 0, count = 0; done < picked->count; done++) {
+		uint32_t before = count;
+		for (; callee; callee = siblings[callee - 1])
+			order[count++] = callee - 1;
+		if (count - before > 1)
+			qsort_r(order + before, count - before, sizeof *order, by_location,
+				gatherer);
+		callee = places[order[done]];
+		places[order[done]] = done + 1;
+	}
+	free(siblings);
+	return NULL;
+}
+
 struct tl_error *tl_gather(struct tl_gatherer *gatherer, const struct tl_segment *trace,
 			   const struct tl_selection *selection)
 {
@@ -122,8 +163,9 @@ struct tl_error *tl_gather(struct tl_gatherer *gatherer, const struct tl_segment
 		for (size_t row = 0; row < count; row++)
 			take_referred(gatherer, order.items[i], picked->first + row);
 	}
+	TL_TRY(gatherer->err);
 	sort_locations(gatherer);
-	return gatherer->err;
+	return sort_stacks(gatherer);
 }
 
 void tl_gatherer_free(struct tl_gatherer *gatherer)

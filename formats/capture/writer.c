@@ -328,6 +328,9 @@ static struct tl_error *write_held(struct writer *writer, bool closing)
 			writer->held.tables[table].count = 0;
 	tl_arena_free(&writer->blobs);
 	writer->blob_bytes = 0;
+	/* Before the next segment is written, the sender needs the room to look up its names. */
+	tl_gatherer_free(&writer->gatherer);
+	tl_encoder_free(&writer->encoder);
 	writer->sink.wants_flush = false;
 	return NULL;
 }

@@ -7,11 +7,6 @@
 #include "formats/store/row_queue.h"
 #include "formats/store/thinner.h"
 
-/* The memory budget of a chunk. */
-enum {
-	MAX_STACKS = 400000
-};
-
 /* Of an event's readings, those that say for how long they ran. */
 struct running {
 	int64_t readings;
@@ -21,7 +16,6 @@ struct running {
 struct writer {
 	struct tl_sink sink;
 	struct tl_row_queue *queue;
-	size_t stacks_in_chunk;
 
 	/* The rest is the queue's, except while that is drained. It has its own cache lines. */
 	char gap[128];
@@ -162,10 +156,7 @@ static struct tl_error *take_rows(void *context, enum tl_table_id table, const v
 static struct tl_error *add_rows(struct tl_sink *sink, enum tl_table_id table, const void *rows,
 				 size_t count)
 {
-	struct writer *writer = writer_of(sink);
-	if (table == TL_TABLE_STACK && (writer->stacks_in_chunk += count) >= MAX_STACKS)
-		sink->wants_flush = true;
-	return tl_row_queue_add(writer->queue, table, rows, count);
+	return tl_row_queue_add(writer_of(sink)->queue, table, rows, count);
 }
 
 static struct tl_error *end_chunk(struct writer *writer)
@@ -184,8 +175,6 @@ static struct tl_error *end_chunk(struct writer *writer)
 	}
 	begin_chunk(writer);
 	tl_rollups_end_chunk(&writer->rollups);
-	writer->stacks_in_chunk = 0;
-	writer->sink.wants_flush = false;
 	return empty ? NULL
 		     : tl_bulk_add(writer->rows.bulk, TL_TABLE_CHUNK, row, 1 + 2 * ranged.count);
 }

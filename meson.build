@@ -49,7 +49,7 @@ libraries = [
   cc.find_library('unistring', has_headers: 'unistr.h', static: static),
   cc.find_library('m'),
 ]
-foreach name : ['capstone', 'expat', 'jansson', 'libarchive', 'libdw', 'libelf', 'libhs', 'libseccomp', 'libzstd', 'sqlite3', 'zlib']
+foreach name : ['capstone', 'expat', 'jansson', 'libarchive', 'libdw', 'libelf', 'libhs', 'liblzma', 'libseccomp', 'libzstd', 'sqlite3', 'zlib']
   libraries += dependency(name, static: static)
 endforeach
 if static

@@ -79,15 +79,27 @@ def test_a_cut_gzip_gives_all_that_can_be_decoded(kind, tenths):
     assert trace_info("upload")["samples"] == want > 0 and done.stderr.count("breaks off") == 1
 
 
-@pytest.mark.parametrize("kind", ["gz", "tgz"])
-def test_a_gzip_that_fails_its_checksum(kind):
+@pytest.mark.parametrize("tenths", [2, 9])
+@pytest.mark.parametrize("wrap", [bytes, gzip.compress, bz2.compress], ids=["alone", "in-gz", "in-bz2"])
+@pytest.mark.parametrize("kind", ["gz", "xz"])
+def test_a_cut_stream_gives_all_inside_another_too(kind, wrap, tenths):
+    cut = PACKED[kind][:len(PACKED[kind]) * tenths // 10]
+    decoder = lzma.LZMADecompressor() if kind == "xz" else zlib.decompressobj(wbits=31)
+    want = trace_info(save(decoder.decompress(cut), "decoded"))["samples"]
+    done = run("hotspots", save(wrap(cut), "upload"))
+    assert trace_info("upload")["samples"] == want > 0 and done.stderr.count("breaks off") == 1
+
+
+@pytest.mark.parametrize("kind", ["gz", "tgz", "xz"])
+def test_a_stream_that_fails_its_checksum(kind):
     info = ask("info", save(patched(PACKED[kind], len(PACKED[kind]) - 8, b"oops"), "upload"))
     assert (info["complete"], info["traces"][0]["samples"]) == (False, 3000)
 
 
 @pytest.mark.parametrize("padding", [b"", bytes(512)], ids=["bare", "padded"])
-def test_gzips_that_were_joined(padding):
-    info = ask("info", save(gzip.compress(TRACE[:999]) + gzip.compress(TRACE[999:]) + padding, "upload"))
+@pytest.mark.parametrize("compress", [gzip.compress, lzma.compress], ids=["gz", "xz"])
+def test_streams_that_were_joined(compress, padding):
+    info = ask("info", save(compress(TRACE[:999]) + compress(TRACE[999:]) + padding, "upload"))
     assert (info["complete"], info["traces"][0]["samples"]) == (True, 3000)
 
 

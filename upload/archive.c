@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
-#include "upload/gzip.h"
+#include "upload/inflater.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -23,21 +23,17 @@ struct unpacker {
 	struct tl_source source;
 	uint64_t at;
 	uint64_t *entries; /* of any type, in all the upload's archives */
-	bool ended, is_gzip, told_of_gzip;
-	struct tl_gzip gzip;
+	bool ended, told_of_inflater;
+	struct tl_inflater inflater;
 	unsigned char input[BLOCK], output[BLOCK];
 };
 
 static bool is_archive(const struct tl_file *file)
 {
-	static const char *const magics[] = { "PK\3\4",
-					      "7z\xbc\xaf\x27\x1c",
-					      TL_GZIP_MAGIC,
-					      "\3757zXZ",
-					      "\x28\xb5\x2f\xfd",
-					      "\x50\x2a\x4d\x18",
-					      "!<arch>\ndebian-binary",
-					      "\xed\xab\xee\xdb" };
+	static const char *const magics[] = {
+		"PK\3\4",	    "7z\xbc\xaf\x27\x1c",     "\x28\xb5\x2f\xfd",
+		"\x50\x2a\x4d\x18", "!<arch>\ndebian-binary", "\xed\xab\xee\xdb"
+	};
 	unsigned char bytes[TAR_MAGIC_OFFSET + 8];
 	size_t got;
 	tl_error_free(tl_file_head(file, bytes, sizeof bytes, &got));
@@ -45,17 +41,18 @@ static bool is_archive(const struct tl_file *file)
 	for (size_t i = 0; i < TL_COUNT(magics); i++)
 		if (tl_cursor_starts_with(head, magics[i]))
 			return true;
-	return (tl_cursor_starts_with(head, "BZh") &&
+	return tl_compression_of(head) ||
+	       (tl_cursor_starts_with(head, "BZh") &&
 		tl_cursor_starts_with(tl_cursor_at(head, 4), "1AY&SY")) ||
 	       tl_cursor_starts_with(tl_cursor_at(head, TAR_MAGIC_OFFSET), "ustar");
 }
 
 static struct tl_error *fetch(struct unpacker *unpacker, size_t *got)
 {
-	if (unpacker->is_gzip) {
-		TL_TRY(tl_gzip_read(&unpacker->gzip, &unpacker->source, unpacker->input, BLOCK,
-				    got));
-		unpacker->at = unpacker->gzip.at;
+	if (unpacker->inflater.compression) {
+		TL_TRY(tl_inflater_read(&unpacker->inflater, &unpacker->source, unpacker->input,
+					BLOCK, got));
+		unpacker->at = unpacker->inflater.at;
 	} else {
 		TL_TRY(tl_source_read(&unpacker->source, unpacker->at, unpacker->input, BLOCK,
 				      got));
@@ -101,13 +98,13 @@ static struct tl_error *note_damage(struct tl_upload *upload, const char *name, 
 				cut ? "breaks off; ask for it again" : "is damaged", cause));
 }
 
-static struct tl_error *note_gzip_damage(struct unpacker *unpacker, const char *name)
+static struct tl_error *note_inflater_damage(struct unpacker *unpacker, const char *name)
 {
-	const struct tl_gzip *gzip = &unpacker->gzip;
-	if (!gzip->damage || unpacker->told_of_gzip)
+	const struct tl_inflater *inflater = &unpacker->inflater;
+	if (!inflater->damage || unpacker->told_of_inflater)
 		return NULL;
-	unpacker->told_of_gzip = true;
-	return note_damage(unpacker->upload, name, gzip->is_cut, gzip->damage);
+	unpacker->told_of_inflater = true;
+	return note_damage(unpacker->upload, name, inflater->is_cut, inflater->damage);
 }
 
 static struct tl_error *note_failure(struct unpacker *unpacker, const char *member, bool encrypted)
@@ -123,8 +120,8 @@ static struct tl_error *note_failure(struct unpacker *unpacker, const char *memb
 					     "password and give tracelite the folder");
 	}
 	const char *name = member ? member : container;
-	if (unpacker->ended && unpacker->gzip.damage)
-		return note_gzip_damage(unpacker, name);
+	if (unpacker->ended && unpacker->inflater.damage)
+		return note_inflater_damage(unpacker, name);
 	return note_damage(upload, name, unpacker->at >= unpacker->source.size && unpacker->ended,
 			   cause);
 }
@@ -186,14 +183,14 @@ static struct tl_error *unpack_member(struct unpacker *unpacker, struct archive_
 	if (count < 0)
 		TL_TRY(note_failure(unpacker, member.name, false));
 	else if (archive_format(unpacker->archive) == ARCHIVE_FORMAT_RAW)
-		TL_TRY(note_gzip_damage(unpacker, member.name));
+		TL_TRY(note_inflater_damage(unpacker, member.name));
 	return tl_upload_add_file(upload, &member);
 }
 
 static struct tl_error *unpack_members(struct unpacker *unpacker)
 {
+	/* A gzip or xz inside another compression comes out as a member, and gets its own turn. */
 	static int (*const supports[])(struct archive *) = {
-		archive_read_support_filter_gzip, archive_read_support_filter_xz,
 		archive_read_support_filter_zstd, archive_read_support_filter_bzip2,
 		archive_read_support_filter_rpm,  archive_read_support_format_ar,
 		archive_read_support_format_cpio, archive_read_support_format_tar,
@@ -207,7 +204,7 @@ static struct tl_error *unpack_members(struct unpacker *unpacker)
 			return tl_error_new(TL_E_OS, "libarchive lacks a decompressor, or memory");
 	archive_read_set_callback_data(archive, unpacker);
 	archive_read_set_read_callback(archive, read_block);
-	if (!unpacker->is_gzip)
+	if (!unpacker->inflater.compression)
 		archive_read_set_seek_callback(archive, seek);
 	for (int status = archive_read_open1(archive); !unpacker->ended;) {
 		struct archive_entry *entry = NULL;
@@ -224,19 +221,18 @@ static struct tl_error *unpack_members(struct unpacker *unpacker)
 			TL_TRY(unpack_member(unpacker, entry));
 	}
 	/* The checksum lies past the end of a tar. */
-	if (unpacker->is_gzip)
+	if (unpacker->inflater.compression)
 		TL_TRY(fetch(unpacker, &(size_t){ 0 }));
-	return note_gzip_damage(unpacker, unpacker->container.name);
+	return note_inflater_damage(unpacker, unpacker->container.name);
 }
 
 static struct tl_error *open_container(struct unpacker *unpacker)
 {
 	size_t got;
 	TL_TRY(tl_file_open(&unpacker->container, &unpacker->source));
-	TL_TRY(tl_source_read(&unpacker->source, 0, unpacker->input, strlen(TL_GZIP_MAGIC), &got));
-	unpacker->is_gzip =
-		tl_cursor_starts_with(tl_cursor_over(unpacker->input, got, false), TL_GZIP_MAGIC);
-	return unpacker->is_gzip ? tl_gzip_begin(&unpacker->gzip) : NULL;
+	TL_TRY(tl_source_read(&unpacker->source, 0, unpacker->input, TAR_MAGIC_OFFSET, &got));
+	return tl_inflater_begin(&unpacker->inflater,
+				 tl_compression_of(tl_cursor_over(unpacker->input, got, false)));
 }
 
 /* libarchive converts names to the thread's locale, and loses those that it cannot hold. */
@@ -269,7 +265,7 @@ static struct tl_error *unpack(struct tl_upload *upload, struct tl_file containe
 	if (!err)
 		err = unpack_in_utf8(unpacker);
 	archive_read_free(unpacker->archive);
-	tl_gzip_end(&unpacker->gzip);
+	tl_inflater_end(&unpacker->inflater);
 	tl_source_close(&unpacker->source);
 	free(unpacker);
 	return err;

@@ -2,6 +2,6 @@ sources += files(
   'archive.c',
   'decompress.c',
   'directory.c',
-  'gzip.c',
+  'inflater.c',
   'upload.c',
 )

@@ -1,6 +1,21 @@
 #include "analyzer/activity.h"
 
+#include <math.h>
+
 #include "render/figures.h"
+
+int64_t tl_busiest_cell(const struct tl_activity *activity)
+{
+	int64_t most = 1;
+	for (size_t i = 0; i < activity->cells.count; i++)
+		most = TL_MAX(most, activity->cells.items[i]);
+	return most;
+}
+
+int tl_bar_height(int64_t cell, int64_t busiest, int full)
+{
+	return (int)TL_MIN(ceil(full * (double)cell / (double)busiest), full);
+}
 
 struct tl_error *tl_list_activity(struct tl_renderer *renderer, const struct tl_part *part)
 {
@@ -31,15 +46,12 @@ static void add_sparklines(const struct tl_activity *activity, bool unicode, str
 {
 	static const char *const levels[2][9] = { { " ", ".", ":", "-", "=", "+", "*", "#", "@" },
 						  { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" } };
-	int64_t most = 1;
-	for (size_t i = 0; i < activity->cells.count; i++)
-		most = TL_MAX(most, activity->cells.items[i]);
+	int64_t most = tl_busiest_cell(activity);
 	for (size_t row = 0; row < tl_table_rows(&activity->rows); row++) {
 		tl_text_clear(line);
 		for (size_t i = 0; i < activity->buckets.count; i++)
-			tl_text_add(line, levels[unicode][(8 * tl_activity_cells(activity, row)[i] +
-							   most - 1) /
-							  most]);
+			tl_text_add(line, levels[unicode][tl_bar_height(
+						  tl_activity_cells(activity, row)[i], most, 8)]);
 		tl_table_add(table, tl_string(tl_text_string(line)));
 		tl_table_add_cells(table, tl_table_row(&activity->rows, row),
 				   activity->rows.columns.count);

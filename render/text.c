@@ -183,10 +183,8 @@ static struct tl_error *print_table(struct tl_renderer *renderer, const struct t
 	}
 	for (size_t row = 0; row < tl_table_rows(table); row++)
 		print_row(&layout, tl_table_row(table, row));
-	struct tl_error *err = tl_text_check(&layout.cell);
-	tl_text_free(&layout.cell);
 	free(layout.columns);
-	return err;
+	return tl_text_finish(&layout.cell);
 }
 
 static struct tl_error *print_rows_left(struct tl_renderer *renderer, const struct tl_part *part)

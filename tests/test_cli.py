@@ -6,9 +6,11 @@ import re
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from support import capturefile
 from support import perfwriter as pw
 from support.command import BINARY, ROOT, TESTDATA, counts, run, save
 
@@ -114,3 +116,33 @@ def test_the_manuals_queries_give_rows():
     assert queries
     for query in queries:
         assert run("sql", TESTDATA / "demo", query, "--format", "csv").stdout.count("\n") > 1
+
+
+def test_totals_over_traces_do_not_wrap_around():
+    for name in "abc":
+        save(f"main;{name} {4 * 10**18}\n", f"up/{name}.folded")
+    for words in "import up -o s.db", "pack up -o s.tlc", "verify up":
+        assert " 9,223,372,036,854,775,807 " in run(*words.split()).stdout
+
+
+def test_equal_totals_without_times_are_not_called_a_copy():
+    warning = run("import", save("a;b 70\n", "one"), save("a;c 70\n", "two"), "-o", "s.db").stderr
+    assert "two has the same totals as one" in warning and "already" not in warning
+
+
+def test_bars_of_a_huge_count():
+    def forge(tables):
+        if "sample" in tables:
+            tables["sample"]["count"][0] = 2**61 + 5
+        return tables
+    run("pack", save(pw.simple().file()), "-o", "a.tlc")
+    save(capturefile.rewritten(Path("a.tlc").read_bytes(), forge, (1, 1)), "huge.tlc")
+    assert run("timeline", "huge.tlc").stdout.count("█") == 1
+    run("report", "huge.tlc", "-o", "r.html")
+    assert Path("r.html").read_text().count("V0h1") == 1
+
+
+def test_the_slurm_script_says_that_it_lacks_the_program():
+    done = subprocess.run([ROOT / "packaging/tracelite-sbatch", "1", save("", "list"), "out"], text=True,
+                          env={**os.environ, "TRACELITE": "./absent"}, capture_output=True)
+    assert done.returncode == 1 and "cannot find ./absent" in done.stderr

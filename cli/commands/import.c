@@ -1,4 +1,5 @@
 #include "analyzer/duplicates.h"
+#include "base/saturated.h"
 #include "base/tempfile.h"
 #include "cli/command.h"
 #include "cli/input.h"
@@ -8,7 +9,6 @@
 #include "formats/store/merge.h"
 #include "formats/store/store.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct job {
@@ -76,17 +76,13 @@ static struct tl_error *report(const struct job *job)
 {
 	int64_t samples = 0, traces = (int64_t)job->inventory.traces.count;
 	for (int64_t i = 0; i < traces; i++)
-		samples += job->inventory.traces.items[i].samples;
-	progress_bar_clear();
+		samples = tl_saturated_sum(samples, job->inventory.traces.items[i].samples);
 	TL_TRY(warn_of_damage(&job->inventory));
 	TL_TRY(warn_of_duplicates(job));
-	struct tl_text line = { 0 };
-	tl_text_format(&line, "%s %s trace%s with %s sample%s to %s.",
-		       job->existing ? "Added" : "Wrote", tl_grouped(traces).text,
-		       tl_plural(traces), tl_grouped(samples).text, tl_plural(samples),
-		       job->options->output);
-	say("%s", tl_text_string(&line));
-	return tl_text_finish(&line);
+	say("%s %s trace%s with %s sample%s to %s.", job->existing ? "Added" : "Wrote",
+	    tl_grouped(traces).text, tl_plural(traces), tl_grouped(samples).text,
+	    tl_plural(samples), job->options->output);
+	return NULL;
 }
 
 static struct tl_error *run(const struct options *options)

@@ -1,3 +1,4 @@
+#include "base/saturated.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
@@ -39,10 +40,9 @@ static struct tl_error *note_rows(struct tl_sink *sink, enum tl_table_id table, 
 {
 	struct checker *checker = (struct checker *)sink;
 	for (size_t i = 0; table == TL_TABLE_SAMPLE && i < count; i++)
-		if (__builtin_add_overflow(checker->samples,
-					   tl_sample_count((const struct tl_sample *)rows + i),
-					   &checker->samples))
-			checker->samples = INT64_MAX;
+		checker->samples = tl_saturated_sum(
+			checker->samples,
+			(int64_t)tl_sample_count((const struct tl_sample *)rows + i));
 	for (size_t i = 0; table == TL_TABLE_EVIDENCE && i < count; i++)
 		TL_TRY(note_evidence(checker, (const struct tl_evidence *)rows + i));
 	return NULL;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/saturated.h"
 #include "base/spool.h"
 #include "formats/capture/encoder.h"
 #include "formats/capture/gather.h"
@@ -251,7 +252,8 @@ static struct tl_error *apply_filter(struct writer *writer)
 		memmove(tl_segment_row(rows, TL_TABLE_SAMPLE, kept++), row, sizeof *row);
 	}
 	writer->held.tables[TL_TABLE_SAMPLE].count = kept;
-	writer->totals.left_out += before - held_samples(writer);
+	writer->totals.left_out =
+		tl_saturated_sum(writer->totals.left_out, before - held_samples(writer));
 	if (!keeps_dump) /* else all modules go along */
 		writer->held.tables[TL_TABLE_DUMP].count = 0;
 	kept = 0;
@@ -319,7 +321,7 @@ static struct tl_error *write_held(struct writer *writer, bool closing)
 	for (enum tl_table_id table = 0; table < TL_TABLE_COUNT; table++)
 		if (tl_is_content(table))
 			rows += all.end[table] = held(writer, table);
-	writer->totals.samples += held_samples(writer);
+	writer->totals.samples = tl_saturated_sum(writer->totals.samples, held_samples(writer));
 	writer->totals.phases += (int64_t)held(writer, TL_TABLE_PHASE);
 	if (rows || closing)
 		TL_TRY(write_selection(writer, all, closing));

@@ -239,7 +239,7 @@ static void write_profile(struct encoder *encoder)
 		write_sample_type(encoder, "samples", "count");
 	write_sample_type(encoder, type, unit);
 	put_number(&encoder->head, TL_PPROF_DEFAULT_TYPE,
-		   string(encoder, profile->by_samples ? "samples" : type));
+		   string(encoder, profile->by_samples && encoder->has_counts ? "samples" : type));
 	put_number(&encoder->head, TL_PPROF_DURATION, duration_of(profile->trace));
 	write_head(encoder);
 	write_main_mapping(encoder);

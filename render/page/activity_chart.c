@@ -1,5 +1,6 @@
 #include "analyzer/activity.h"
 #include "analyzer/slices.h"
+#include "render/figures.h"
 #include "render/markup.h"
 #include "render/page/page.h"
 
@@ -30,7 +31,7 @@ static void print_thread(FILE *out, const struct tl_activity *activity, size_t r
 	begin_chart(out, activity);
 	fprintf(out, "<path d=\"M0 %d", HEIGHT);
 	for (size_t i = 0; i < activity->buckets.count; i++)
-		fprintf(out, "V%dh1", HEIGHT - (int)((HEIGHT * cells[i] + most - 1) / most));
+		fprintf(out, "V%dh1", HEIGHT - tl_bar_height(cells[i], most, HEIGHT));
 	fprintf(out, "V%dz\"/></svg></td></tr>\n", HEIGHT);
 }
 
@@ -123,10 +124,8 @@ struct tl_error *tl_print_activity_chart(struct tl_renderer *renderer, const str
 {
 	FILE *out = renderer->terminal.out;
 	const struct tl_activity *activity = part->activity;
-	int64_t most = 1;
+	int64_t most = tl_busiest_cell(activity);
 	size_t rows = tl_table_rows(&activity->rows);
-	for (size_t i = 0; i < activity->cells.count; i++)
-		most = TL_MAX(most, activity->cells.items[i]);
 	if (activity->slices && activity->samples)
 		print_slices(out, activity);
 	fprintf(out,

@@ -53,7 +53,15 @@ static struct tl_error *look_through(struct search *search, const struct tl_inve
 			return tl_error_nomem();
 		if (is_new)
 			recording->name = trace->name;
-		else if (document && search->found++ < MAX_WARNINGS)
+		if (is_new || !document || search->found++ >= MAX_WARNINGS)
+			continue;
+		/* Without times, two runs of the same length can agree in all of that. */
+		if (trace->samples && trace->duration == TL_NO_TIME)
+			tl_add_warning(document,
+				       "%s has the same totals as %s in the store; if it is a "
+				       "copy, a sum over all traces counts it twice",
+				       trace->name, recording->name);
+		else
 			tl_add_warning(document,
 				       "%s is already in the store as %s; it is there twice now, "
 				       "so a sum over all traces counts it twice",

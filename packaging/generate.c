@@ -66,7 +66,7 @@ static void print_main_page(void)
 {
 	puts(".TH TRACELITE 1 \"\" \"tracelite " TL_VERSION
 	     "\"\n.SH NAME\ntracelite \\- " ABOUT_TRACELITE
-	     "\n.SH SYNOPSIS\n.B tracelite\nCOMMAND INPUT [options]");
+	     "\n.SH SYNOPSIS\n.B tracelite\nUPLOAD\n.br\n.B tracelite\nCOMMAND INPUT [options]");
 	print_roff(".SH DESCRIPTION\n", ABOUT_INPUT);
 	puts(".SH COMMANDS");
 	for (const struct command *command = all_commands(); command->name; command++)
@@ -108,7 +108,8 @@ static void print_zsh(void)
 	puts("#compdef tracelite\nif ((CURRENT == 2)); then\n\tlocal -a known=(");
 	for (const struct command *command = all_commands(); command->name; command++)
 		printf("\t\t\"%s:%s\"\n", command->name, command->usage.summary);
-	puts("\t)\n\t_describe command known\n\treturn\nfi\nshift words\n((CURRENT--))\ncase "
+	puts("\t)\n\t_describe command known\n\t_files\n\treturn\nfi\nshift "
+	     "words\n((CURRENT--))\ncase "
 	     "$words[1] in");
 	for (const struct command *command = all_commands(); command->name; command++) {
 		printf("%s) _arguments \\\n", command->name);

@@ -27,18 +27,31 @@ if static
   add_project_arguments('-DTL_STATIC', language: 'c')
 elif get_option('fuzz')
   add_project_arguments(
+    '-DTL_FUZZING',
     '-fsanitize=fuzzer-no-link',
     # Tracing comparisons takes a third of the time; dictionaries stand in for it.
     '-fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls',
-    '-fno-sanitize-recover=all',
-    # So that the use of a variable that was never set faults every time.
-    '-ftrivial-auto-var-init=pattern',
     '-gline-tables-only',
-    '-fprofile-instr-generate',
-    '-fcoverage-mapping',
+    get_option('b_sanitize') == 'none' ? [
+      '-fsanitize-coverage-allowlist=' + meson.project_source_root() / 'tests/fuzz/parsers.txt',
+      # A trap, unlike a report, lets the compiler drop most checks.
+      '-fsanitize=undefined',
+      '-fno-sanitize=alignment,null,object-size,pointer-overflow',
+      '-fsanitize-trap=undefined',
+      '-fstack-protector-strong',
+      '-D_FORTIFY_SOURCE=2',
+    ] : [
+      '-fno-sanitize-recover=all',
+      # So that the use of a variable that was never set faults every time.
+      '-ftrivial-auto-var-init=pattern',
+      '-fprofile-instr-generate',
+      '-fcoverage-mapping',
+    ],
     language: 'c',
   )
-  add_project_link_arguments('-fprofile-instr-generate', language: 'c')
+  if get_option('b_sanitize') != 'none'
+    add_project_link_arguments('-fprofile-instr-generate', language: 'c')
+  endif
 endif
 
 libraries = [
@@ -49,7 +62,7 @@ libraries = [
   cc.find_library('unistring', has_headers: 'unistr.h', static: static),
   cc.find_library('m'),
 ]
-foreach name : ['capstone', 'expat', 'jansson', 'libarchive', 'libdw', 'libelf', 'libhs', 'liblzma', 'libseccomp', 'libzstd', 'sqlite3', 'zlib']
+foreach name : ['capstone', 'expat', 'jansson', 'libarchive', 'libdeflate', 'libdw', 'libelf', 'libhs', 'liblzma', 'libseccomp', 'libzstd', 'sqlite3', 'zlib']
   libraries += dependency(name, static: static)
 endforeach
 if static
@@ -82,9 +95,10 @@ core = declare_dependency(
 
 subdir('tests/fuzz')
 if get_option('fuzz')
-  executable('fuzzer', harnesses, 'tests/fuzz/large_blocks.c', 'tests/fuzz/mutator.c',
+  executable('fuzzer', harnesses, 'tests/fuzz/mapped_reads.c', 'tests/fuzz/mutator.c',
+    get_option('b_sanitize') == 'none' ? [] : 'tests/fuzz/large_blocks.c',
     dependencies: core,
-    link_args: '-fsanitize=fuzzer',
+    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=tl_source_read'],
   )
   subdir_done()
 endif

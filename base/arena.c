@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/room.h"
+
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -8,7 +10,7 @@
 #include <string.h>
 
 enum {
-	BLOCK_SIZE = 32 << 10
+	BLOCK_SIZE = TL_ROOM(32 << 10, 1024)
 };
 
 struct tl_arena_block {

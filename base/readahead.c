@@ -1,16 +1,17 @@
 #include "base/readahead.h"
 
+#include "base/room.h"
 #include "base/threads.h"
 
 #include <stdlib.h>
 
 enum {
-	BLOCK = 256 << 10,
+	BLOCK = TL_ROOM(256 << 10, 4096),
 	SLOTS = 16,
 	HELD = 2,
 	/* Waking a thread costs as much as a block, so it gets several to do. */
 	WORTH_WAKING = 8,
-	BLOCKS_WORTH_A_THREAD = 64,
+	BLOCKS_WORTH_A_THREAD = TL_ROOM(64, 1),
 	MAX_HELPERS = 4,
 	CACHE_LINE = 64
 };
@@ -99,6 +100,8 @@ struct tl_error *tl_readahead_create(const struct tl_source *source, uint64_t st
 	size_t block_size = tl_handover_size(BLOCK);
 	uint64_t block_count = (end - start) / block_size + 1;
 	size_t spare = block_count > BLOCKS_WORTH_A_THREAD ? tl_spare_helpers() : 0;
+	size_t most_read = (size_t)TL_MIN((uint64_t)block_size, end - start) + 1;
+	headroom = (size_t)TL_MIN((uint64_t)headroom, end - start);
 	size_t bytes_at =
 		whole_lines(headroom + (spare && scout ? scout->notes_size(block_size) : 0));
 	*reader = (struct tl_readahead){
@@ -109,13 +112,14 @@ struct tl_error *tl_readahead_create(const struct tl_source *source, uint64_t st
 		.block_count = block_count,
 		.block_size = block_size,
 		.slot_count = spare ? SLOTS : HELD + 1,
-		.slot_size = bytes_at + whole_lines(block_size),
+		.slot_size = bytes_at + whole_lines(most_read),
 		.bytes_at = bytes_at,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_room = PTHREAD_COND_INITIALIZER,
 		.has_block = PTHREAD_COND_INITIALIZER,
 	};
-	reader->memory = aligned_alloc(CACHE_LINE, reader->slot_count * reader->slot_size);
+	size_t slots_used = (size_t)TL_MIN((uint64_t)reader->slot_count, block_count);
+	reader->memory = aligned_alloc(CACHE_LINE, slots_used * reader->slot_size);
 	if (!reader->memory)
 		return tl_error_nomem();
 	/* The other half is for the threads that take what is made of the blocks. */

@@ -9,7 +9,7 @@
 struct tl_readahead;
 
 struct tl_block {
-	unsigned char *bytes; /* with `headroom` free bytes before them */
+	unsigned char *bytes; /* with room before them for `headroom` of the earlier ones */
 	size_t size;
 	bool is_last;
 	const void *notes; /* what the scout found in it; NULL unless threads share the work */

@@ -1,8 +1,10 @@
 #include "builder/changes.h"
 
+#include "base/room.h"
+
 /* Large enough for the allocator to return a block to the system. */
 enum {
-	CHANGES_PER_BLOCK = 1 << 15
+	CHANGES_PER_BLOCK = TL_ROOM(1 << 15, 8)
 };
 
 struct tl_error *tl_changes_add(struct tl_changes *changes, struct tl_change change)

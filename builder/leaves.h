@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/room.h"
 #include "builder/placer.h"
 
 struct tl_leaf {
@@ -29,8 +30,8 @@ struct tl_waiting_leaf {
 };
 
 enum {
-	TL_RECENT_LEAF_BITS = 13,
-	TL_LEAF_BATCH = 64
+	TL_RECENT_LEAF_BITS = TL_ROOM(13, 3),
+	TL_LEAF_BATCH = TL_ROOM(64, 4)
 };
 
 /* Zeroed but for the first, it is ready. */

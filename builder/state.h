@@ -1,6 +1,7 @@
 /* A builder's insides, which its source files share. */
 #pragma once
 
+#include "base/room.h"
 #include "builder/builder.h"
 #include "builder/census.h"
 #include "builder/chains.h"
@@ -9,8 +10,8 @@
 #include "builder/placer.h"
 
 enum {
-	TL_SAMPLE_BATCH = 64,
-	TL_RECENT_THREADS = 1024
+	TL_SAMPLE_BATCH = TL_ROOM(64, 4),
+	TL_RECENT_THREADS = TL_ROOM(1024, 8)
 };
 
 struct tl_recent_thread {

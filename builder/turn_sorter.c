@@ -3,13 +3,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/room.h"
 #include "base/source.h"
 #include "base/tempfile.h"
 
 enum {
-	FEWEST_READ = 64,
-	SCRATCH_TURNS = 1 << 15,
-	MERGED_AT_ONCE = 256,
+	FEWEST_READ = TL_ROOM(64, 2),
+	SCRATCH_TURNS = TL_ROOM(1 << 15, 8),
+	MERGED_AT_ONCE = TL_ROOM(256, 4),
 };
 
 #define BLOCK_BYTES (TL_TURNS_PER_BLOCK * sizeof(struct tl_turn))

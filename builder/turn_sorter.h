@@ -1,11 +1,12 @@
 /* Puts any number of turns in the order of their stamps, in flat memory. Ties keep their order. */
 #pragma once
 
+#include "base/room.h"
 #include "base/vec.h"
 #include "builder/turn.h"
 
 enum {
-	TL_TURNS_PER_BLOCK = 1 << 19
+	TL_TURNS_PER_BLOCK = TL_ROOM(1 << 19, 128)
 };
 
 /* Turns that are in order. Those of a saved block are read into `buffer`, part by part. */

@@ -30,6 +30,7 @@ struct tl_import {
 	struct tl_progress *progress;
 	bool verifies; /* checks are made that reading does not need */
 	struct tl_joining joining;
+	const struct tl_importer *only; /* NULL offers the files to all */
 };
 
 /* A file whose records `dump` is to show. */

@@ -47,7 +47,7 @@ struct tl_error *tl_send_log(struct tl_import *import, const struct tl_file *fil
 		return NULL;
 	struct tl_source source;
 	TL_TRY(tl_file_open(file, &source));
-	void *buffer = malloc(TL_LOG_PART_SIZE);
+	void *buffer = malloc((size_t)TL_MIN(source.size, (uint64_t)TL_LOG_PART_SIZE) + 1);
 	struct tl_log_part part = { .file = file->name, .bytes = buffer };
 	struct tl_error *err =
 		buffer ? send_parts(import, &source, &part, buffer) : tl_error_nomem();

@@ -111,6 +111,8 @@ static struct tl_error *import_files(struct tl_import *import, struct outcome *o
 {
 	struct tl_upload *upload = import->upload;
 	for (const struct tl_importer *const *importer = tl_importers; *importer; importer++) {
+		if (import->only && import->only != *importer)
+			continue;
 		if ((*importer)->find_series)
 			TL_TRY((*importer)->find_series(import));
 		for (size_t i = 0; i < upload->files.count; i++)

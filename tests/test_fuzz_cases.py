@@ -12,4 +12,4 @@ from support.command import BINARY
 def test_replay(target):
     assert TARGETS[target].sources()
     subprocess.run([BINARY.parent / "tests/replay", *write_seeds(target), *kept_cases(target)],
-                   env={**os.environ, "FUZZ_HARNESS": TARGETS[target].harness}, check=True, timeout=120)
+                   env={**os.environ, **TARGETS[target].environment()}, check=True, timeout=120)

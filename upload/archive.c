@@ -1,6 +1,7 @@
 #include "upload/archive.h"
 
 #include "base/cursor.h"
+#include "base/room.h"
 #include "base/text.h"
 #include "upload/inflater.h"
 
@@ -12,7 +13,7 @@
 #include <strings.h>
 
 enum {
-	BLOCK = 64 << 10,
+	BLOCK = TL_ROOM(64 << 10, 4096),
 	TAR_MAGIC_OFFSET = 257
 };
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/room.h"
 #include "base/source.h"
 
 #include <lzma.h>
@@ -26,7 +27,7 @@ struct tl_inflater {
 	uint64_t at; /* of the next byte to fetch */
 	bool has_ended, is_cut;
 	const char *damage; /* why it ended early, or NULL */
-	unsigned char input[64 << 10];
+	unsigned char input[TL_ROOM(64 << 10, 4096)];
 };
 
 /* For any other compression it does nothing, and cannot be read. */

@@ -1,9 +1,11 @@
 #include "formats/capture/encoder.h"
 
+#include "base/room.h"
+
 /* zstd has one set of statistics for each block, so a plane of at least this size gets its own. */
 enum {
 	OWN_BLOCK = 512,
-	BYTES_AT_ONCE = 1 << 18,
+	BYTES_AT_ONCE = TL_ROOM(1 << 18, 1024),
 	LEVEL = 3
 };
 

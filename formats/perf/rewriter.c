@@ -1,10 +1,12 @@
 #include "formats/perf/rewriter.h"
 
+#include "base/room.h"
+
 enum {
 	PIPE_HEADER = 16,
 	FILE_HEADER = 104,
 	ATTR_ENTRY = TL_PERF_KEPT_ATTR + 16,
-	BUFFERED = 1 << 20,
+	BUFFERED = TL_ROOM(1 << 20, 1024),
 	EMPTY_TAIL = 512
 };
 

@@ -1,9 +1,10 @@
 #include "formats/pprof/profile.h"
 
 #include "base/protobuf.h"
+#include "base/room.h"
 
 enum {
-	WINDOW = 1 << 16,
+	WINDOW = TL_ROOM(1 << 16, 256),
 	MAX_FIELD_HEAD = 20,
 	MAX_FIELD = 16 << 20,
 	MAX_TABLE_BYTES = 128 << 20,

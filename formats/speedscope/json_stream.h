@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/room.h"
 #include "base/source.h"
 #include "base/text.h"
 
@@ -15,7 +16,7 @@ struct tl_json_stream {
 
 	uint64_t start; /* of the window */
 	size_t at, size;
-	unsigned char window[1 << 14];
+	unsigned char window[TL_ROOM(1 << 14, 256)];
 };
 
 static inline uint64_t tl_json_offset(const struct tl_json_stream *json)

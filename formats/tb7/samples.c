@@ -131,7 +131,8 @@ struct tl_error *tl_tb7_read_samples(const struct tl_tb7_file *file,
 		reader.id_limit = TL_MAX(reader.id_limit, file->events.items[i].id + 1);
 	if (file->tables_damaged)
 		reader.id_limit = TL_TB7_MAX_EVENTS;
-	unsigned char *buffer = malloc(BUFFER_SIZE);
+	unsigned char *buffer =
+		malloc((size_t)TL_MIN(file->samples.size, (uint64_t)BUFFER_SIZE) + 1);
 	struct tl_error *err = buffer ? read_all(&reader, buffer, progress) : tl_error_nomem();
 	free(buffer);
 	return err;

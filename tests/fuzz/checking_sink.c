@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/hash.h"
 #include "model/table.h"
 
 static void require(bool holds, enum tl_table_id table, const char *field, const char *fault)
@@ -38,6 +39,14 @@ static void check_reference(struct checking_sink *checker, enum tl_table_id tabl
 	checker->used[other] = TL_MAX(checker->used[other], id);
 }
 
+static uint64_t take_number(struct checking_sink *checker, const struct tl_field *field,
+			    const void *row)
+{
+	uint64_t number = tl_field_get(field, row);
+	checker->digest = tl_hash_step(checker->digest, number);
+	return number;
+}
+
 static void check_field(struct checking_sink *checker, enum tl_table_id table,
 			const struct tl_field *field, const void *row)
 {
@@ -61,13 +70,13 @@ static void check_field(struct checking_sink *checker, enum tl_table_id table,
 				  tl_row_at(field->refers_to, tl_field_pointer(field, row), i));
 		return;
 	case TL_FIELD_REFERENCE:
-		check_reference(checker, table, field, tl_field_get(field, row));
+		check_reference(checker, table, field, take_number(checker, field, row));
 		return;
 	case TL_FIELD_BYTES:
 		touch(tl_field_pointer(field, row), tl_field_get(field, row));
 		return;
 	default:
-		require(!field->limit || tl_field_get(field, row) < field->limit, table,
+		require(take_number(checker, field, row) < field->limit || !field->limit, table,
 			field->name, "is past its limit");
 	}
 }
@@ -147,7 +156,9 @@ static struct tl_error *end_trace(struct tl_sink *sink, const struct tl_trace_to
 	require(checker->in_trace, TL_TABLE_TRACE, "row", "ends without a beginning");
 	TL_TRY(flush(sink));
 	tl_vec_free(&checker->periods);
+	uint64_t digest = checker->digest;
 	*checker = checking_sink_for(sink->detail, checker->flushes_often);
+	checker->digest = digest;
 	return NULL;
 }
 

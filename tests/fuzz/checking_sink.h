@@ -11,6 +11,7 @@ struct checking_sink {
 	uint64_t sent[TL_TABLE_COUNT], used[TL_TABLE_COUNT], forgotten[TL_TABLE_COUNT];
 	TL_VEC(uint64_t) periods; /* by event */
 	uint64_t samples;
+	uint64_t digest; /* of the numbers in all rows */
 };
 
 struct checking_sink checking_sink_for(unsigned detail, bool flushes_often);

@@ -97,11 +97,12 @@ void fuzz_logs(struct tl_cursor input)
 	check_log(&rules, input);
 }
 
-/* A file of rules, which is then applied to itself as a log. */
+/* A file of rules, which is then applied to itself as a log. Few pay for our own findings. */
 void fuzz_rules(struct tl_cursor input)
 {
 	struct tl_rules rules = { 0 };
-	must(tl_rules_parse(&rules, tl_built_in_rules));
+	if (input.left % 16 == 0)
+		must(tl_rules_parse(&rules, tl_built_in_rules));
 	struct tl_error *err = tl_rules_parse(
 		&rules,
 		&(struct tl_rule_file){ .name = "a", .bytes = input.next, .size = input.left });

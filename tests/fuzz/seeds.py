@@ -328,7 +328,8 @@ def archives():
     with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("../a/b.txt", "text")
         archive.writestr("inner.tar.gz", gzip.compress(tar))
-    return [tar, zipped.getvalue(), gzip.compress(b"text"), zstandard.compress(tar)]
+    return [tar, zipped.getvalue(), gzip.compress(b"text"), zstandard.compress(tar),
+            gzip.compress(lzma.compress(tar, preset=0))]
 
 
 def metric_files():
@@ -424,6 +425,7 @@ LOGS = [
     b'{"log":"\\u001b[31mvtune: Error: \\"x\\"\\nC:\\\\a\\n","stream":"stderr"}\n']
 RULES = [
     b"profiler: p\nwraps: perf\nphrases: a = one|^two*\n | three$\nmark: start\ntool: p\nmatch: mark\n"
+    b"finding: no-samples\nsummary: s\nfix: f\nfinding: unrecognised-error\nsummary: s\nfix: f\n"
     b"finding: f\nsummary: s\nfix: f\nfix p windows: w\nexplains: no-samples\n"
     b"id: f\nrole: symptom\nmatch: {a} ... three\nnear: wraps\nunless run: zz|y\nticket: fix\n"
     b"id: unrecognised-error\nseverity: error\nonly: unfinished\nmatch: id\nexample: a\n | b\n"]
@@ -435,6 +437,11 @@ class Target(NamedTuple):
     seeds: Callable[[], Iterable[bytes | str]]
     patterns: str  # of its parser's files
     harness: str = "import"
+    importer: str = ""  # the only one that is offered the input
+    cost: int = 1  # what is no parser of its own gets this many times fewer runs
+
+    def environment(self):
+        return {"FUZZ_HARNESS": self.harness, "FUZZ_IMPORTER": self.importer}
 
     def sources(self):
         return sorted(path for pattern in self.patterns.split() for path in ROOT.glob(pattern + ".c"))
@@ -443,46 +450,57 @@ class Target(NamedTuple):
 TARGETS = {
     "perf": Target(lambda: [*perf_files(), *special_perf_files(), COMPRESSED.read_bytes()],
                    "formats/perf/[aefm]* formats/perf/records formats/perf/s[at]* importers/perf/perf "
-                   "importers/perf/sideband importers/perf/counts importers/perf/deferred"),
-    "perf-series": Target(perf_series, "importers/perf/rotation importers/perf/parts importers/perf/member"),
-    "scheduler": Target(scheduler_files, "importers/perf/scheduler builder/pairing builder/phases"),
-    "simpleperf": Target(simpleperf_files, "formats/perf/simpleperf */perf/device importers/perf/off_cpu"),
-    "hiperf": Target(lambda: [devicewriter.harmony().file()], "formats/perf/hiperf"),
-    "spe-trace": Target(spe_files, "importers/perf/spe* formats/spe/setup"),
+                   "importers/perf/sideband importers/perf/counts importers/perf/deferred", importer="perf"),
+    "perf-series": Target(perf_series, "importers/perf/rotation importers/perf/parts importers/perf/member",
+                          importer="perf"),
+    "scheduler": Target(scheduler_files, "importers/perf/scheduler builder/pairing builder/phases",
+                        importer="perf"),
+    "simpleperf": Target(simpleperf_files, "formats/perf/simpleperf */perf/device importers/perf/off_cpu",
+                         importer="perf"),
+    "hiperf": Target(lambda: [devicewriter.harmony().file()], "formats/perf/hiperf", importer="perf"),
+    "spe-trace": Target(spe_files, "importers/perf/spe* formats/spe/setup", importer="perf"),
     "spe": Target(lambda: [sw.record(source=8, time=5, context=10) + sw.record(operation=sw.STORE, size=64)],
                   "formats/spe/decoder formats/spe/access", "spe"),
     "tracepoints": Target(lambda: [tracingwriter.with_every_shape(order=order).features[1] for order in "<>"],
                           "formats/perf/tracepoint*", "tracepoints"),
-    "tb7": Target(tb7_files, "*/tb7/*"),
-    "caperf": Target(lambda: [uw.caperf()[:1500], uw.caperf(finished=False)[:1500]], "formats/perf/caperf"),
-    "uprof": Target(uprof_folders, "formats/uprof/description importers/uprof/[frsu]*"),
-    "uprof-database": Target(uprof_databases, "formats/uprof/database importers/uprof/translated"),
+    "tb7": Target(tb7_files, "*/tb7/*", importer="tb7"),
+    "caperf": Target(lambda: [uw.caperf()[:1500], uw.caperf(finished=False)[:1500]], "formats/perf/caperf",
+                     importer="uprof"),
+    "uprof": Target(uprof_folders, "formats/uprof/description importers/uprof/[frsu]*", importer="uprof"),
+    "uprof-database": Target(uprof_databases, "formats/uprof/database importers/uprof/translated",
+                             importer="uprof"),
     "uprof-report": Target(lambda: [*UPROF_REPORT, uw.REPORT, *texts_in("exported_reports")],
-                           "formats/uprof/report importers/uprof_report"),
-    "vtune": Target(vtune_folders, "formats/vtune/[ex]* importers/vtune/[dev]* importers/vtune/result"),
+                           "formats/uprof/report importers/uprof_report", importer="uprof-report"),
+    "vtune": Target(vtune_folders, "formats/vtune/[ex]* importers/vtune/[dev]* importers/vtune/result",
+                    importer="vtune"),
     "vtune-database": Target(vtune_databases, "*/vtune/allocations */vtune/threading formats/vtune/[dr]* "
-                             "importers/vtune/[cfm]* importers/vtune/rows"),
+                             "importers/vtune/[cfm]* importers/vtune/rows", importer="vtune"),
     "vtune-report": Target(lambda: [*VTUNE_REPORT, *texts_in("exported_reports")],
-                           "formats/vtune/summary* formats/vtune/table */report/cells importers/vtune_report"),
+                           "formats/vtune/summary* formats/vtune/table */report/cells importers/vtune_report",
+                           importer="vtune-report"),
     "perf-report": Target(lambda: [*PERF_REPORT, *texts_in("perf_report")],
-                          "formats/report/layout importers/perf_report"),
+                          "formats/report/layout importers/perf_report", importer="report"),
     "stat": Target(lambda: [*STAT, *texts_in("stat", "pastes", "intervals")],
-                   "formats/stat/* importers/stat importers/printed_shares"),
-    "script": Target(lambda: [*SCRIPT, *texts_in("script")], "*/script/*"),
-    "folded": Target(lambda: [*FOLDED, *texts_in("weights")], "importers/weights/folded"),
-    "pprof": Target(pprof_files, "formats/pprof/* importers/weights/pprof"),
-    "speedscope": Target(lambda: SPEEDSCOPE, "formats/speedscope/* importers/weights/speedscope"),
-    "capture": Target(captures, "formats/capture/header formats/capture/index importers/capture"),
-    "segment": Target(segments, "formats/capture/decoder formats/capture/sender builder/resolver", "segment"),
-    "saved-store": Target(stores, "formats/store/*reader importers/stored"),
-    "jit": Target(jit_files, "formats/jit/* symbols/jit_names builder/jit_owners"),
-    "kallsyms": Target(kallsyms_files, "symbols/kallsyms"),
-    "elf": Target(elf_files, "symbols/elf* symbols/bounds symbols/plt symbols/unwind/*"),
-    "identity": Target(files_to_tell_apart, "symbols/identity symbols/finder symbols/supplied"),
-    "dwarf": Target(dwarf_files, "symbols/dwarf_* symbols/split_unit"),
+                   "formats/stat/* importers/stat importers/printed_shares", importer="stat"),
+    "script": Target(lambda: [*SCRIPT, *texts_in("script")], "*/script/*", importer="script"),
+    "folded": Target(lambda: [*FOLDED, *texts_in("weights")], "importers/weights/folded", importer="folded"),
+    "pprof": Target(pprof_files, "formats/pprof/* importers/weights/pprof", importer="pprof"),
+    "speedscope": Target(lambda: SPEEDSCOPE, "formats/speedscope/* importers/weights/speedscope",
+                         importer="speedscope"),
+    "capture": Target(captures, "formats/capture/header formats/capture/index importers/capture",
+                      importer="capture"),
+    "segment": Target(segments, "formats/capture/decoder formats/capture/sender builder/resolver", "segment",
+                      importer="capture"),
+    "saved-store": Target(stores, "formats/store/*reader importers/stored", importer="store"),
+    "jit": Target(jit_files, "formats/jit/* symbols/jit_names builder/jit_owners", importer="perf"),
+    "kallsyms": Target(kallsyms_files, "symbols/kallsyms", importer="perf"),
+    "elf": Target(elf_files, "symbols/elf* symbols/bounds symbols/plt symbols/unwind/*", importer="perf"),
+    "identity": Target(files_to_tell_apart, "symbols/identity symbols/finder symbols/supplied",
+                       importer="perf"),
+    "dwarf": Target(dwarf_files, "symbols/dwarf_* symbols/split_unit", importer="perf"),
     "go": Target(lambda: [gowriter.table(magic, 0x1000, [("main.f", 8, 3), ("main.g", 16, 9)])
                           for magic in gowriter.MAGICS], "symbols/go_table", "go"),
-    "archive": Target(archives, "upload/archive", "archive"),
+    "archive": Target(archives, "upload/archive upload/inflater", "archive"),
     "logs": Target(lambda: [*LOGS, *texts_in("doctor_rules", "doctor_vendors")],
                    "analyzer/doctor/l* analyzer/doctor/hits base/lines", "logs"),
     "rules": Target(lambda: RULES, "analyzer/doctor/rule_file analyzer/doctor/pattern", "rules"),
@@ -490,8 +508,12 @@ TARGETS = {
     "metrics": Target(metric_files, "analyzer/topdown/vendor", "metrics"),
     "dump": Target(lambda: [*raw_files(), *captures(), next(stores())], "formats/*/describe", "dump"),
     "repair": Target(raw_files, "formats/perf/rewriter importers/perf/repair", "repair"),
-    "pack": Target(one_of_each, "formats/capture/[egw]*", "pack"),
-    "questions": Target(one_of_each, "formats/store/*writer formats/store/bulk analyzer/report/*", "store"),
+    "recognition": Target(one_of_each, "importers/probes importers/logs pipeline/import", cost=10),
+    "threads": Target(lambda: [*perf_files(), *scheduler_files()], "formats/perf/scout base/readahead",
+                      "threads", "perf", cost=10),
+    "pack": Target(one_of_each, "formats/capture/[egw]*", "pack", cost=10),
+    "questions": Target(one_of_each, "formats/store/*writer formats/store/bulk analyzer/report/*", "store",
+                        cost=200),
 }
 
 

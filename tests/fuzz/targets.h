@@ -6,7 +6,10 @@
 
 #include <stdlib.h>
 
-/* libFuzzer's entry. The environment's FUZZ_HARNESS chooses among those below. */
+/*
+ * libFuzzer's entry. The environment's FUZZ_HARNESS chooses among those below, and FUZZ_IMPORTER
+ * may name the one importer that is offered an upload.
+ */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /*
@@ -15,6 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
  */
 #define EACH_HARNESS(X)                                                                            \
 	X(import)                                                                                  \
+	X(threads)                                                                                 \
 	X(segment)                                                                                 \
 	X(store)                                                                                   \
 	X(pack)                                                                                    \
@@ -31,6 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 #define DECLARE_HARNESS(name) void fuzz_##name(struct tl_cursor input);
 EACH_HARNESS(DECLARE_HARNESS)
+
+bool is_upload_spool(int fd);
 
 static inline void must(struct tl_error *err)
 {

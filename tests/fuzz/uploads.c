@@ -1,10 +1,12 @@
 /* The harnesses that take an upload. */
+#include <locale.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #include "analyzer/report/report.h"
+#include "base/threads.h"
 #include "formats/capture/header.h"
 #include "formats/capture/writer.h"
 #include "formats/store/store.h"
@@ -40,11 +42,27 @@ static struct tl_cursor take_until(struct tl_cursor *input, const char *mark)
 	return taken;
 }
 
+/* One file serves all runs. */
+static int spool = -1;
+
+bool is_upload_spool(int fd)
+{
+	return fd == spool && fd >= 0;
+}
+
+static void close_upload(struct tl_upload *upload)
+{
+	upload->spool.owns_fd = false;
+	tl_upload_close(upload);
+}
+
 static void open_upload(struct tl_upload *upload, struct tl_cursor input)
 {
+	if (spool < 0)
+		spool = memfd_create("upload", 0);
 	*upload = (struct tl_upload){ .name = "upload",
 				      .limits = TL_DEFAULT_LIMITS,
-				      .spool = { memfd_create("upload", 0), true } };
+				      .spool = { spool, true } };
 	for (bool is_first = true; input.left && upload->files.count < MAX_FILES;
 	     is_first = false) {
 		struct tl_cursor name =
@@ -60,17 +78,33 @@ static void open_upload(struct tl_upload *upload, struct tl_cursor input)
 	tl_vec_sort(&upload->files, by_name);
 }
 
+/* Offering a text to every importer takes longer than reading it, so few targets do. */
+static const struct tl_importer *chosen_importer(void)
+{
+	const char *name = getenv("FUZZ_IMPORTER");
+	if (!name || !*name)
+		return NULL;
+	for (const struct tl_importer *const *importer = tl_importers; *importer; importer++)
+		if (strcmp((*importer)->name, name) == 0)
+			return *importer;
+	abort();
+}
+
 static bool send_to(struct tl_sink *sink, struct tl_cursor input)
 {
 	static const struct tl_symbol_options no_options;
 	static struct tl_symbol_inputs symbol_inputs = { .options = &no_options };
+	static const struct tl_importer *only;
 	/* The running kernel's symbols would be slow, and make a run depend on the machine. */
-	if (!symbol_inputs.running)
+	if (!symbol_inputs.running) {
 		must(tl_kallsyms_create("/nowhere", &symbol_inputs.running));
+		only = chosen_importer();
+	}
 	struct tl_upload upload;
 	open_upload(&upload, input);
 	struct tl_locator locator = { .inputs = &symbol_inputs, .upload = &upload };
 	struct tl_import import = { .upload = &upload,
+				    .only = only,
 				    .sink = sink,
 				    .locator = &locator,
 				    .verifies = input.left % 7 == 0,
@@ -79,12 +113,12 @@ static bool send_to(struct tl_sink *sink, struct tl_cursor input)
 	bool sent = !err;
 	tl_error_free(err);
 	tl_locator_free(&locator);
-	tl_upload_close(&upload);
+	close_upload(&upload);
 	return sent;
 }
 
 /* Senders take other ways for less detail, so the input's bytes choose what the sink asks for. */
-void fuzz_import(struct tl_cursor input)
+static uint64_t import_and_check(struct tl_cursor input)
 {
 	static const unsigned lesser[] = {
 		TL_DETAIL_NAMES,
@@ -96,6 +130,24 @@ void fuzz_import(struct tl_cursor input)
 		choice % 8 < TL_COUNT(lesser) ? lesser[choice % 8] : TL_DETAIL_ALL,
 		choice % 3 == 0);
 	checking_sink_finish(&checker, send_to(&checker.sink, input));
+	return checker.digest;
+}
+
+void fuzz_import(struct tl_cursor input)
+{
+	import_and_check(input);
+}
+
+/* A helper that reads ahead and scouts must change no row. */
+void fuzz_threads(struct tl_cursor input)
+{
+	setenv("TRACELITE_TEST_HANDOVER", "512", 0);
+	uint64_t alone = import_and_check(input);
+	tl_threads_limit(2);
+	if (import_and_check(input) != alone) {
+		fputs("SUMMARY: a second thread changes the rows\n", stderr);
+		abort();
+	}
 }
 
 /* No mutation gets past a checksum, so this input is the unpacked bytes of a capture's segment. */
@@ -217,7 +269,7 @@ void fuzz_dump(struct tl_cursor input)
 	struct tl_upload upload;
 	open_upload(&upload, input);
 	tl_error_free(tl_inspect(&upload, (struct tl_record_visitor){ discard_record }));
-	tl_upload_close(&upload);
+	close_upload(&upload);
 }
 
 void fuzz_repair(struct tl_cursor input)
@@ -230,15 +282,19 @@ void fuzz_repair(struct tl_cursor input)
 	tl_error_free(
 		tl_perf_repair(&upload, upload.files.items, repaired, &(struct tl_repair){ 0 }));
 	close(repaired);
-	tl_upload_close(&upload);
+	close_upload(&upload);
 }
 
 void fuzz_archive(struct tl_cursor input)
 {
+	/* While one is in use, its files need not be mapped for each run. */
+	static locale_t kept;
+	if (!kept)
+		kept = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 	struct tl_upload upload;
 	open_upload(&upload, input);
 	upload.limits.unpacked_bytes = MAX_UNPACKED;
 	upload.limits.files = MAX_FILES;
 	tl_error_free(tl_upload_unpack_archives(&upload));
-	tl_upload_close(&upload);
+	close_upload(&upload);
 }

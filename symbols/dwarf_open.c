@@ -1,5 +1,6 @@
 #include "symbols/dwarf_open.h"
 
+#include <libdeflate.h>
 #include <stdio.h>
 #include <zstd.h>
 
@@ -9,15 +10,28 @@ enum {
 	PACKED_WITH_ZSTD = 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
 };
 
-/* libelf before 0.189 unpacks only zlib. A section that fails stays packed, and libdw skips it. */
-static void unpack_zstd(struct tl_elf *elf, Elf_Scn *section)
+static bool inflate_whole(struct tl_cursor packed, void *bytes, size_t size)
+{
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool is_whole =
+		inflater && libdeflate_zlib_decompress(inflater, packed.next, packed.left, bytes,
+						       size, NULL) == LIBDEFLATE_SUCCESS;
+	libdeflate_free_decompressor(inflater);
+	return is_whole;
+}
+
+/*
+ * libelf before 0.189 unpacks only zlib, and takes three times as long for that. A section that
+ * fails stays packed, and libdw skips it.
+ */
+static void unpack(struct tl_elf *elf, Elf_Scn *section)
 {
 	GElf_Shdr header;
 	GElf_Chdr packing;
 	if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED) ||
 	    header.sh_type != SHT_PROGBITS || !gelf_getchdr(section, &packing) ||
-	    packing.ch_type != PACKED_WITH_ZSTD || !packing.ch_size ||
-	    packing.ch_size > elf->unpacked_size)
+	    (packing.ch_type != PACKED_WITH_ZSTD && packing.ch_type != ELFCOMPRESS_ZLIB) ||
+	    !packing.ch_size || packing.ch_size > elf->unpacked_size)
 		return;
 	Elf_Data *raw = elf_rawdata(section, NULL), *data = elf_getdata(section, NULL);
 	size_t skipped = gelf_fsize(elf->handle, ELF_T_CHDR, 1, EV_CURRENT);
@@ -29,9 +43,13 @@ static void unpack_zstd(struct tl_elf *elf, Elf_Scn *section)
 		    : (elf->unpacked.items[elf->unpacked.count - 1] = malloc(packing.ch_size));
 	tl_error_free(err);
 	header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	struct tl_cursor packed =
+		tl_cursor_over((char *)raw->d_buf + skipped, raw->d_size - skipped, false);
 	if (!bytes ||
-	    ZSTD_decompress(bytes, packing.ch_size, (char *)raw->d_buf + skipped,
-			    raw->d_size - skipped) != packing.ch_size ||
+	    !(packing.ch_type == ELFCOMPRESS_ZLIB
+		      ? inflate_whole(packed, bytes, packing.ch_size)
+		      : ZSTD_decompress(bytes, packing.ch_size, packed.next, packed.left) ==
+				packing.ch_size) ||
 	    !gelf_update_shdr(section, &header))
 		return;
 	*raw = *data = (Elf_Data){ .d_buf = bytes,
@@ -39,6 +57,20 @@ static void unpack_zstd(struct tl_elf *elf, Elf_Scn *section)
 				   .d_version = EV_CURRENT,
 				   .d_size = packing.ch_size,
 				   .d_align = 1 };
+}
+
+/* libdw unpacks all that it knows of, and where variables and macros are is of no use to us. */
+static void hide_unread_sections(const struct tl_elf *elf)
+{
+	static const char *const unread[] = { ".debug_loc", ".debug_loclists", ".debug_macinfo",
+					      ".debug_macro" };
+	for (size_t i = 0; i < TL_COUNT(unread); i++) {
+		GElf_Shdr header;
+		Elf_Scn *section = tl_elf_section(elf, unread[i], &header);
+		header.sh_type = SHT_NOBITS;
+		if (section)
+			gelf_update_shdr(section, &header);
+	}
 }
 
 Dwarf *tl_dwarf_open(struct tl_elf *elf)
@@ -50,8 +82,9 @@ Dwarf *tl_dwarf_open(struct tl_elf *elf)
 	    (tl_elf_bytes(elf, ".rela.debug_info").left ||
 	     tl_elf_bytes(elf, ".rel.debug_info").left))
 		return NULL;
+	hide_unread_sections(elf);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));)
-		unpack_zstd(elf, section);
+		unpack(elf, section);
 	return dwarf_begin_elf(elf->handle, DWARF_C_READ, NULL);
 }
 

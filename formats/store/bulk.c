@@ -1,17 +1,21 @@
 #include "formats/store/bulk.h"
 
 #include "base/source.h"
+#include "base/threads.h"
 #include "base/vec.h"
 #include "formats/store/pages.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <unistd.h>
 
 enum {
 	PAGE = 4096,
 	BUFFERED_PAGES = 64,
-	WRITE_BACK = 4 << 20,		  /* bytes */
+	WRITE_BACK = 4 << 20, /* bytes */
+	WORTH_SYNCING = 4 * WRITE_BACK,
 	LOCK_PAGE = (1 << 30) / PAGE + 1, /* SQLite keeps the page at 1 GiB for its locks */
 	MAX_CHILDREN = (PAGE - TL_INTERIOR_HEADER) / (2 + 4 + TL_MAX_VARINT),
 
@@ -44,7 +48,9 @@ struct tree {
 struct tl_bulk {
 	int fd;
 	bool expects_sync;
-	uint64_t written_back;
+	uint64_t written_back, synced_ahead;
+	struct tl_helper syncer;
+	int sync_failure; /* an errno, which the system tells only once */
 	uint32_t next_page;
 	uint32_t buffered; /* the pages before `next_page` that are not yet written */
 	TL_VEC(unsigned char) record;
@@ -78,6 +84,14 @@ static unsigned char *put_varint(unsigned char *at, uint64_t value)
 	return at;
 }
 
+static unsigned char *put_varint_before(unsigned char *end, uint64_t value)
+{
+	*--end = value & 0x7f;
+	while (value >>= 7)
+		*--end = (unsigned char)(value | 0x80);
+	return end;
+}
+
 static struct tl_error *write_buffer(struct tl_bulk *bulk)
 {
 	uint32_t count = bulk->buffered;
@@ -97,6 +111,23 @@ static struct tl_error *write_buffer(struct tl_bulk *bulk)
 void tl_bulk_expect_sync(struct tl_bulk *bulk)
 {
 	bulk->expects_sync = true;
+}
+
+static void *sync_file(void *context)
+{
+	struct tl_bulk *bulk = context;
+	if (fdatasync(bulk->fd) != 0)
+		bulk->sync_failure = errno;
+	return NULL;
+}
+
+void tl_bulk_sync_ahead(struct tl_bulk *bulk)
+{
+	if (bulk->written_back - bulk->synced_ahead < WORTH_SYNCING)
+		return;
+	bulk->synced_ahead = bulk->written_back;
+	tl_helper_join(&bulk->syncer);
+	tl_helper_start(&bulk->syncer, sync_file, bulk);
 }
 
 /* The number that the next page added after page `number` gets. */
@@ -143,20 +174,16 @@ static struct tl_error *close_leaf(struct tl_bulk *bulk, struct tree *tree)
 	return tl_vec_push(&tree->children, child);
 }
 
-/* Writes 8 bytes, of which the first `*size` count, and returns the serial type. */
-static unsigned put_integer(unsigned char *at, int64_t value, size_t *size)
+/* Returns its serial type. 0 and 1 are types of their own, and most ids in a row are one of them.
+ */
+static inline unsigned measure_integer(int64_t value, size_t *size)
 {
-	static const unsigned char sizes[] = { 1, 2, 3, 4, 6, 6, 8, 8 },
-				   types[] = { 1, 2, 3, 4, 5, 5, 6, 6 };
-	/* 0 and 1 are types of their own, and most ids in a row are one of them. */
-	*size = 0;
-	if ((uint64_t)value <= 1)
-		return 8 + (unsigned)value;
-	unsigned top_byte = (unsigned)(63 - __builtin_clrsbll(value)) / 8;
-	uint64_t bytes = htobe64((uint64_t)value << (64 - 8 * sizes[top_byte]));
-	memcpy(at, &bytes, sizeof bytes);
-	*size = sizes[top_byte];
-	return types[top_byte];
+	static const unsigned char sizes[] = { 0, 0, 1, 2, 3, 4, 6, 6, 8, 8 },
+				   types[] = { 8, 9, 1, 2, 3, 4, 5, 5, 6, 6 };
+	uint64_t by_bytes = 2 + (uint64_t)(63 - __builtin_clrsbll(value)) / 8;
+	uint64_t kind = (uint64_t)value <= 1 ? (uint64_t)value : by_bytes;
+	*size = sizes[kind];
+	return types[kind];
 }
 
 static uint64_t string_type(const struct tl_value *value)
@@ -182,7 +209,9 @@ static struct tl_error *encode_record(struct tl_bulk *bulk, const struct tl_valu
 	for (const struct tl_value *value = values; value < values + count; value++) {
 		size_t size = 0;
 		if (value->type == TL_INTEGER || value->type == TL_BOOLEAN) {
-			*header++ = (unsigned char)put_integer(body, value->integer, &size);
+			uint64_t bytes = htobe64((uint64_t)value->integer);
+			*header++ = (unsigned char)measure_integer(value->integer, &size);
+			memcpy(body, (const char *)&bytes + sizeof bytes - size, size);
 		} else if (value->type == TL_NULL) {
 			*header++ = 0;
 		} else if (value->type == TL_REAL) {
@@ -199,24 +228,38 @@ static struct tl_error *encode_record(struct tl_bulk *bulk, const struct tl_valu
 	return NULL;
 }
 
-/* Nearly all rows hold only integers and nulls, and need no measuring first. 0 for any other. */
-static inline size_t encode_integers(unsigned char *restrict record,
-				     const struct tl_value *restrict values, size_t count)
+/*
+ * Nearly all rows hold only integers and nulls. Such a cell is written where it belongs, from its
+ * end: each integer as 8 bytes, of which the next one overwrites those that do not count.
+ */
+static inline bool add_integers(struct tree *tree, const struct tl_value *restrict values,
+				size_t count)
 {
-	size_t end = 2 + count;
-	record[0] = (unsigned char)end;
-	record[1] = 0;
-	for (size_t i = 0; i < count; i++) {
+	struct page *leaf = &tree->leaf;
+	size_t most = 2 * TL_MAX_VARINT + 2 + 9 * count;
+	if (TL_LEAF_HEADER + 2 * (leaf->cells + 1) + most > leaf->content)
+		return false;
+	unsigned char types[TL_MAX_STORE_COLUMNS], *end = leaf->bytes + leaf->content, *at = end;
+	for (size_t i = count; i--;) {
 		size_t size = 0;
+		uint64_t bytes = htobe64((uint64_t)values[i].integer);
 		if (values[i].type > TL_INTEGER)
-			return 0;
-		record[2 + i] = values[i].type == TL_NULL
-					? 0
-					: (unsigned char)put_integer(record + end,
-								     values[i].integer, &size);
-		end += size;
+			return false;
+		types[i] = values[i].type == TL_NULL
+				   ? 0
+				   : (unsigned char)measure_integer(values[i].integer, &size);
+		memcpy(at - sizeof bytes, &bytes, sizeof bytes);
+		at -= size;
 	}
-	return end;
+	/* Not as a copy, which would wait for those stores. */
+	for (size_t i = count; i--;)
+		*--at = ((const volatile unsigned char *)types)[i];
+	*--at = 0;
+	*--at = (unsigned char)(2 + count);
+	uint64_t size = (uint64_t)(end - at);
+	at = put_varint_before(put_varint_before(at, (uint64_t)++tree->rows), size);
+	add_cell(leaf, TL_LEAF_HEADER, (unsigned)(end - at));
+	return true;
 }
 
 static struct tl_error *add_overflow(struct tl_bulk *bulk, const unsigned char *bytes, size_t size,
@@ -235,23 +278,12 @@ static struct tl_error *add_overflow(struct tl_bulk *bulk, const unsigned char *
 	return NULL;
 }
 
-struct tl_error *tl_bulk_add(struct tl_bulk *bulk, enum tl_table_id table,
-			     const struct tl_value *values, size_t count)
+static __attribute__((noinline)) struct tl_error *
+add_record(struct tl_bulk *bulk, struct tree *tree, const struct tl_value *values, size_t count)
 {
-	struct tree *tree = &bulk->trees[table];
-	if (count > TL_MAX_STORE_COLUMNS)
-		return tl_error_new(TL_E_LIMIT, "a row has too many columns");
-	/* SQLite takes a column past the end of a record for null. */
-	while (count > 1 && values[count - 1].type == TL_NULL)
-		count--;
-	unsigned char integers[2 + TL_MAX_STORE_COLUMNS * 9];
-	const unsigned char *record = integers;
-	size_t size = encode_integers(integers, values, count);
-	if (!size) {
-		TL_TRY(encode_record(bulk, values, count));
-		record = bulk->record.items;
-		size = bulk->record.count;
-	}
+	TL_TRY(encode_record(bulk, values, count));
+	const unsigned char *record = bulk->record.items;
+	size_t size = bulk->record.count;
 	size_t local = size;
 	uint32_t overflow = 0;
 	if (size > MAX_LOCAL) {
@@ -266,12 +298,23 @@ struct tl_error *tl_bulk_add(struct tl_bulk *bulk, enum tl_table_id table,
 		TL_TRY(close_leaf(bulk, tree));
 	unsigned char *cell =
 		put_varint(put_varint(add_cell(&tree->leaf, TL_LEAF_HEADER, cell_size), size), id);
-	/* GCC would inline memcpy as `rep movs`, which is slow to start for so few bytes. */
-	memmove(cell, record, local);
+	memcpy(cell, record, local);
 	if (overflow)
 		put_u32(cell + local, overflow);
 	tree->rows++;
 	return NULL;
+}
+
+struct tl_error *tl_bulk_add(struct tl_bulk *bulk, enum tl_table_id table,
+			     const struct tl_value *values, size_t count)
+{
+	struct tree *tree = &bulk->trees[table];
+	if (count > TL_MAX_STORE_COLUMNS)
+		return tl_error_new(TL_E_LIMIT, "a row has too many columns");
+	/* SQLite takes a column past the end of a record for null. */
+	while (count > 1 && values[count - 1].type == TL_NULL)
+		count--;
+	return add_integers(tree, values, count) ? NULL : add_record(bulk, tree, values, count);
 }
 
 int64_t tl_bulk_count(const struct tl_bulk *bulk, enum tl_table_id table)
@@ -328,6 +371,9 @@ struct tl_error *tl_bulk_finish(struct tl_bulk *bulk, uint64_t *size)
 	for (size_t table = 0; table < TL_TABLE_COUNT; table++)
 		TL_TRY(finish_tree(bulk, &bulk->trees[table]));
 	TL_TRY(write_buffer(bulk));
+	tl_helper_join(&bulk->syncer);
+	if ((errno = bulk->sync_failure))
+		return tl_error_os("cannot write");
 	unsigned char page_count[4];
 	put_u32(page_count, bulk->next_page - 1);
 	*size = (uint64_t)(bulk->next_page - 1) * PAGE;
@@ -401,6 +447,7 @@ void tl_bulk_destroy(struct tl_bulk *bulk)
 {
 	if (!bulk)
 		return;
+	tl_helper_join(&bulk->syncer);
 	for (size_t table = 0; table < TL_TABLE_COUNT; table++)
 		tl_vec_free(&bulk->trees[table].children);
 	tl_vec_free(&bulk->record);

@@ -22,4 +22,6 @@ int64_t tl_bulk_count(const struct tl_bulk *bulk, enum tl_table_id table);
 struct tl_error *tl_bulk_finish(struct tl_bulk *bulk, uint64_t *size);
 /* Lets the disk have the pages while later ones are made. */
 void tl_bulk_expect_sync(struct tl_bulk *bulk);
+/* If one is expected and much was written, has a helper sync that. */
+void tl_bulk_sync_ahead(struct tl_bulk *bulk);
 void tl_bulk_destroy(struct tl_bulk *bulk);

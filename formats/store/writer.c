@@ -156,7 +156,13 @@ static struct tl_error *take_rows(void *context, enum tl_table_id table, const v
 static struct tl_error *add_rows(struct tl_sink *sink, enum tl_table_id table, const void *rows,
 				 size_t count)
 {
-	return tl_row_queue_add(writer_of(sink)->queue, table, rows, count);
+	struct writer *writer = writer_of(sink);
+	/* Names follow the samples, so the disk can take those meanwhile. */
+	if (table == TL_TABLE_FUNCTION) {
+		TL_TRY(tl_row_queue_drain(writer->queue));
+		tl_bulk_sync_ahead(writer->rows.bulk);
+	}
+	return tl_row_queue_add(writer->queue, table, rows, count);
 }
 
 static struct tl_error *end_chunk(struct writer *writer)

@@ -38,8 +38,8 @@ struct tl_perf_visitor {
 	/* Optional: the same for an AUXTRACE record. A cut leaves out the last piece. */
 	struct tl_error *(*hardware_trace)(void *context, struct tl_cursor piece, bool is_last);
 	void *context;
-	/* Plain samples may be decoded ahead, and `glances` then gets them in other portions. */
-	bool takes_scouted, wants_digests;
+	/* Samples may be decoded ahead, and `glances` then gets them in other portions. */
+	enum tl_perf_scouting scouting;
 };
 
 struct tl_perf_framer {

@@ -168,7 +168,7 @@ enum tl_perf_decoded tl_perf_sample_decode(const struct tl_perf_events *events,
 
 /* The compiler drops the fields that a glance leaves out. */
 INLINE size_t glance_at_run(const struct tl_perf_events *events, struct tl_cursor *records,
-			    bool big_endian, enum shape shape, uint64_t time,
+			    bool big_endian, enum shape shape, bool only_times, uint64_t time,
 			    struct tl_perf_glance *glances, size_t most)
 {
 	const unsigned char *next = records->next;
@@ -187,9 +187,16 @@ INLINE size_t glance_at_run(const struct tl_perf_events *events, struct tl_curso
 		    sample.attr->is_read_whole || sample.size != size ||
 		    !tl_perf_time_is_near(sample.time, time))
 			break;
-		if (shape != ANY)
-			tl_perf_glances_prefetch(&glances[count], most - count, true);
-		tl_perf_glance_at(&sample, &glances[count]);
+		if (only_times) {
+			tl_perf_times_prefetch(&glances[count], most - count, true);
+			glances[count].attr = sample.attr;
+			glances[count].time = sample.time;
+			glances[count].size = (uint16_t)size;
+		} else {
+			if (shape != ANY)
+				tl_perf_glances_prefetch(&glances[count], most - count, true);
+			tl_perf_glance_at(&sample, &glances[count]);
+		}
 		time = sample.time;
 		next += size;
 		left -= size;
@@ -202,14 +209,14 @@ PREFETCHES_TO_WRITE static __attribute__((noinline)) size_t
 glance_at_bare_run(const struct tl_perf_events *events, struct tl_cursor *records,
 		   uint64_t time_before, struct tl_perf_glance *glances, size_t most)
 {
-	return glance_at_run(events, records, false, BARE, time_before, glances, most);
+	return glance_at_run(events, records, false, BARE, false, time_before, glances, most);
 }
 
 PREFETCHES_TO_WRITE static __attribute__((noinline)) size_t
 glance_at_plain_run(const struct tl_perf_events *events, struct tl_cursor *records,
 		    uint64_t time_before, struct tl_perf_glance *glances, size_t most)
 {
-	return glance_at_run(events, records, false, PLAIN, time_before, glances, most);
+	return glance_at_run(events, records, false, PLAIN, false, time_before, glances, most);
 }
 
 size_t tl_perf_glance_at_simple_run(const struct tl_perf_events *events, struct tl_cursor *records,
@@ -220,14 +227,28 @@ size_t tl_perf_glance_at_simple_run(const struct tl_perf_events *events, struct 
 	return count ? count : glance_at_plain_run(events, records, time_before, glances, most);
 }
 
+PREFETCHES_TO_WRITE size_t tl_perf_time_run(const struct tl_perf_events *events,
+					    struct tl_cursor *records, uint64_t time_before,
+					    struct tl_perf_glance *glances, size_t most)
+{
+	size_t count =
+		glance_at_run(events, records, false, BARE, true, time_before, glances, most);
+	if (!count)
+		count = glance_at_run(events, records, false, PLAIN, true, time_before, glances,
+				      most);
+	return count ? count
+		     : glance_at_run(events, records, false, ANY, true, time_before, glances, most);
+}
+
 size_t tl_perf_glance_at_run(const struct tl_perf_events *events, struct tl_cursor *records,
 			     uint64_t time_before, struct tl_perf_glance *glances, size_t most)
 {
 	if (records->big_endian)
-		return glance_at_run(events, records, true, ANY, time_before, glances, most);
+		return glance_at_run(events, records, true, ANY, false, time_before, glances, most);
 	size_t count = tl_perf_glance_at_simple_run(events, records, time_before, glances, most);
 	return count ? count
-		     : glance_at_run(events, records, false, ANY, time_before, glances, most);
+		     : glance_at_run(events, records, false, ANY, false, time_before, glances,
+				     most);
 }
 
 struct tl_perf_totals tl_perf_totals_of(const struct tl_perf_sample *sample)

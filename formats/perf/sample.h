@@ -36,11 +36,14 @@ enum tl_perf_decoded tl_perf_sample_decode(const struct tl_perf_events *events,
 /* A sample in brief: enough to count it and to follow the scheduler, and all of a plain one. */
 struct tl_perf_glance {
 	const struct tl_perf_attr *attr;
-	uint64_t time, id, ip, period;
-	int32_t pid, tid, cpu;
-	uint16_t size, raw_size, chain_length;
+	uint64_t time;
+	uint16_t size;
+	/* The rest is not set for one who asked only for times. */
+	uint16_t raw_size, chain_length;
 	uint8_t mode;
 	bool may_be_deferred; /* false once a scout has seen that its chain ends in no cookie */
+	uint64_t id, ip, period;
+	int32_t pid, tid, cpu;
 	const unsigned char *raw, *chain;
 	struct tl_digest chain_digest; /* its low half is 0 unless a scout has made it */
 };
@@ -67,22 +70,32 @@ static inline void tl_perf_glance_at(const struct tl_perf_sample *sample,
 	glance->chain_digest.low = 0;
 }
 
+enum {
+	TL_PERF_GLANCES_AHEAD = 20
+};
+
+static inline __attribute__((always_inline)) void tl_perf_prefetch(const void *line, bool to_write)
+{
+	if (to_write)
+		__builtin_prefetch(line, 1);
+	else
+		__builtin_prefetch(line);
+}
+
 /* For one who goes through `count` of them: they may lie in another CPU's cache. */
+static inline __attribute__((always_inline)) void
+tl_perf_times_prefetch(const struct tl_perf_glance *glances, size_t count, bool to_write)
+{
+	if (count > TL_PERF_GLANCES_AHEAD)
+		tl_perf_prefetch(&glances[TL_PERF_GLANCES_AHEAD], to_write);
+}
+
 static inline __attribute__((always_inline)) void
 tl_perf_glances_prefetch(const struct tl_perf_glance *glances, size_t count, bool to_write)
 {
-	enum {
-		AHEAD = 20
-	};
-	if (count <= AHEAD)
-		return;
-	if (to_write) {
-		__builtin_prefetch(&glances[AHEAD], 1);
-		__builtin_prefetch(&glances[AHEAD].raw, 1);
-	} else {
-		__builtin_prefetch(&glances[AHEAD]);
-		__builtin_prefetch(&glances[AHEAD].raw);
-	}
+	tl_perf_times_prefetch(glances, count, to_write);
+	if (count > TL_PERF_GLANCES_AHEAD)
+		tl_perf_prefetch(&glances[TL_PERF_GLANCES_AHEAD].raw, to_write);
 }
 
 /* Within about a minute. CPUs' buffers are written in turn, so neighbours can be seconds apart. */
@@ -103,6 +116,9 @@ size_t tl_perf_glance_at_run(const struct tl_perf_events *events, struct tl_curs
 size_t tl_perf_glance_at_simple_run(const struct tl_perf_events *events, struct tl_cursor *records,
 				    uint64_t time_before, struct tl_perf_glance *glances,
 				    size_t most);
+/* Of any samples in such a file, only the events, times and sizes. */
+size_t tl_perf_time_run(const struct tl_perf_events *events, struct tl_cursor *records,
+			uint64_t time_before, struct tl_perf_glance *glances, size_t most);
 
 /* The running totals that a sample carries for its event's group. */
 struct tl_perf_totals {

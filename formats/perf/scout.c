@@ -16,15 +16,16 @@ size_t tl_perf_scouted_size(size_t block_size)
 
 /* Consumes nothing unless a sample begins at the cursor. */
 static size_t scout_run(const struct tl_perf_events *events, struct tl_cursor *rest,
-			struct tl_perf_glance *glances)
+			enum tl_perf_scouting depth, struct tl_perf_glance *glances, size_t most)
 {
 	struct tl_perf_sample first;
 	if (tl_peek_u32(*rest, 0) != TL_PERF_SAMPLE ||
 	    tl_perf_sample_decode(events, rest->next, rest->left, false, &first) ==
 		    TL_PERF_NO_SAMPLE)
 		return 0;
-	return tl_perf_glance_at_simple_run(events, rest, first.time, glances,
-					    rest->left / LEAST_SAMPLE);
+	return depth == TL_PERF_SCOUT_TIMES
+		       ? tl_perf_time_run(events, rest, first.time, glances, most)
+		       : tl_perf_glance_at_simple_run(events, rest, first.time, glances, most);
 }
 
 /* Spares the thread that keeps the order a look at the chain. */
@@ -38,14 +39,16 @@ static void study_chain(struct tl_perf_glance *sample, bool makes_digest)
 		sample->chain_digest = tl_digest_of(sample->chain, size);
 }
 
-void tl_perf_scout(const struct tl_perf_events *events, struct tl_cursor block, bool digests_chains,
-		   struct tl_perf_scouted *scouted)
+void tl_perf_scout(const struct tl_perf_events *events, struct tl_cursor block,
+		   enum tl_perf_scouting depth, struct tl_perf_scouted *scouted)
 {
-	struct tl_perf_glance *glances = scouted->glances;
+	struct tl_perf_glance *glances = scouted->glances,
+			      *end = glances + block.left / LEAST_SAMPLE;
 	scouted->run_count = 0;
-	while (block.left >= LEAST_SAMPLE && scouted->run_count < TL_PERF_SCOUTED_RUNS) {
+	while (block.left >= LEAST_SAMPLE && glances < end &&
+	       scouted->run_count < TL_PERF_SCOUTED_RUNS) {
 		struct tl_perf_run run = { .start = block.next, .glances = glances };
-		run.count = scout_run(events, &block, glances);
+		run.count = scout_run(events, &block, depth, glances, (size_t)(end - glances));
 		if (!run.count) {
 			/* After a run, the sizes in the headers are likely to be true. */
 			size_t size = scouted->run_count ? tl_peek_u16(block, 6) : 0;
@@ -56,8 +59,10 @@ void tl_perf_scout(const struct tl_perf_events *events, struct tl_cursor block, 
 		scouted->runs[scouted->run_count++] = run;
 		glances += run.count;
 	}
+	if (depth == TL_PERF_SCOUT_TIMES)
+		return;
 	for (struct tl_perf_glance *sample = scouted->glances; sample < glances; sample++)
-		study_chain(sample, digests_chains);
+		study_chain(sample, depth == TL_PERF_SCOUT_DIGESTS);
 }
 
 const struct tl_perf_run *tl_perf_trail_at(struct tl_perf_trail *trail, const unsigned char *place)

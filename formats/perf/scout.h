@@ -1,5 +1,5 @@
 /*
- * Decodes the plain and bare samples in a block without knowing where its records begin, so that
+ * Decodes the samples in a block without knowing where its records begin, so that
  * any thread can. The framer takes them only from a place where it too finds a record to begin, and
  * from there on they are what it would have decoded itself.
  */
@@ -9,6 +9,14 @@
 
 enum {
 	TL_PERF_SCOUTED_RUNS = 1024
+};
+
+/* How much a scout makes out of each sample. */
+enum tl_perf_scouting {
+	TL_PERF_SCOUT_NOTHING,
+	TL_PERF_SCOUT_TIMES,
+	TL_PERF_SCOUT_FIELDS, /* from here on, only of plain and bare samples */
+	TL_PERF_SCOUT_DIGESTS,
 };
 
 struct tl_perf_scouted {
@@ -23,8 +31,8 @@ struct tl_perf_scouted {
 };
 
 size_t tl_perf_scouted_size(size_t block_size);
-void tl_perf_scout(const struct tl_perf_events *events, struct tl_cursor block, bool digests_chains,
-		   struct tl_perf_scouted *scouted);
+void tl_perf_scout(const struct tl_perf_events *events, struct tl_cursor block,
+		   enum tl_perf_scouting depth, struct tl_perf_scouted *scouted);
 
 /* The runs of a block that have not been passed yet. Zeroed, it has none. */
 struct tl_perf_trail {

@@ -42,7 +42,7 @@ static void study(void *context, const struct tl_block *block, void *notes)
 	pthread_rwlock_rdlock(&reader->events_lock);
 	scouted->edition = reader->edition;
 	tl_perf_scout(reader->stream->events, tl_cursor_over(block->bytes, block->size, false),
-		      reader->stream->visitor.wants_digests, scouted);
+		      reader->stream->visitor.scouting, scouted);
 	pthread_rwlock_unlock(&reader->events_lock);
 }
 
@@ -190,7 +190,7 @@ static struct tl_error *read_all(struct reader *reader)
 {
 	const struct tl_perf_stream *stream = reader->stream;
 	uint64_t at = stream->start;
-	bool is_scouted = stream->visitor.takes_scouted && !stream->big_endian;
+	bool is_scouted = stream->visitor.scouting && !stream->big_endian;
 	reader->scout = (struct tl_scout){ .study = study,
 					   .notes_size = tl_perf_scouted_size,
 					   .context = reader };

@@ -111,7 +111,7 @@ static struct tl_error *survey_stretch(struct recording *recording,
 	struct tl_clock *clock = tl_builder_clock(recording->raw->builder);
 	uint64_t earliest = UINT64_MAX;
 	for (const struct tl_perf_glance *sample = glances; sample < glances + count; sample++) {
-		tl_perf_glances_prefetch(sample, (size_t)(glances + count - sample), false);
+		tl_perf_times_prefetch(sample, (size_t)(glances + count - sample), false);
 		event_of(recording, sample->attr)->samples++;
 		tl_clock_observe(clock, tl_perf_real_time(sample->attr, sample->time));
 		earliest = TL_MIN(earliest, sample->time);
@@ -240,21 +240,15 @@ static struct tl_error *add_facts(const struct recording *recording, struct tl_f
 			    clock < TL_COUNT(clocks) && clocks[clock] ? clocks[clock] : "perf");
 }
 
-/* A pipe tells its events only as it is read. */
-static bool may_have_plain_event(const struct tl_perf_events *events)
+/* Whether glances are taken of some event whose fields a scout decodes. */
+static bool is_worth_scouting(const struct tl_perf_events *events)
 {
-	for (size_t i = 0; i < events->attrs.count; i++)
-		if (events->attrs.items[i].layout.is_plain &&
-		    !tl_perf_is_dummy(&events->attrs.items[i]))
+	for (size_t i = 0; i < events->attrs.count; i++) {
+		const struct tl_perf_attr *attr = &events->attrs.items[i];
+		if (!attr->is_read_whole &&
+		    (attr->layout.is_bare || (attr->layout.is_plain && !tl_perf_is_dummy(attr))))
 			return true;
-	return !events->attrs.count;
-}
-
-static bool has_bare_event(const struct tl_perf_events *events)
-{
-	for (size_t i = 0; i < events->attrs.count; i++)
-		if (events->attrs.items[i].layout.is_bare && !events->attrs.items[i].is_read_whole)
-			return true;
+	}
 	return false;
 }
 
@@ -272,17 +266,15 @@ static struct tl_error *survey(struct tl_raw *raw, struct tl_facts *facts)
 	recording->parts.end_file = recording->parts.is_series ? end_survey_of_file : NULL;
 	/* perf never names the idle task. */
 	TL_TRY(tl_builder_name_thread(raw->builder, 0, 0, "swapper"));
-	TL_TRY(tl_perf_parts_read(
-		&recording->parts,
-		(struct tl_perf_visitor){ .record = survey_record,
-					  .damage = survey_damage,
-					  .glances = survey_samples,
-					  .takes_scouted = may_have_plain_event(&file->events) ||
-							   has_bare_event(&file->events),
-					  .tracing_data = survey_tracing_data,
-					  .hardware_trace = read_hardware_trace,
-					  .context = recording },
-		TL_PERF_FIRST_PASS, raw->import->progress));
+	TL_TRY(tl_perf_parts_read(&recording->parts,
+				  (struct tl_perf_visitor){ .record = survey_record,
+							    .damage = survey_damage,
+							    .glances = survey_samples,
+							    .scouting = TL_PERF_SCOUT_TIMES,
+							    .tracing_data = survey_tracing_data,
+							    .hardware_trace = read_hardware_trace,
+							    .context = recording },
+				  TL_PERF_FIRST_PASS, raw->import->progress));
 	TL_TRY(tl_perf_metadata_describe_events(&file->metadata, &file->events));
 	if (!file->events.attrs.count)
 		return tl_error_new(TL_E_CORRUPT,
@@ -580,24 +572,25 @@ static struct tl_error *send_samples(struct tl_raw *raw)
 		attr->is_read_whole = is_wanted_whole(recording, attr);
 	}
 	TL_TRY(create_scheduler(recording));
-	bool glances_suffice = !recording->scheduler && !recording->parts.file.events.dialect &&
-			       may_have_plain_event(&recording->parts.file.events);
-	if (glances_suffice)
+	if (!recording->scheduler && !recording->parts.file.events.dialect)
 		glance_at_plain_events(&recording->parts.file.events);
+	enum tl_perf_scouting depth = raw->import->sink->detail & TL_DETAIL_CALLERS
+					      ? TL_PERF_SCOUT_DIGESTS
+					      : TL_PERF_SCOUT_FIELDS;
 	TL_TRY(note_series(raw));
 	tl_perf_spe_start_sending(&recording->spe);
 	recording->parts.end_file = recording->parts.is_series ? end_file_of_series : NULL;
 	TL_TRY(tl_perf_parts_read(
 		&recording->parts,
-		(struct tl_perf_visitor){
-			.record = send_record,
-			.damage = send_damage,
-			.glances = send_glances,
-			.takes_scouted =
-				glances_suffice || has_bare_event(&recording->parts.file.events),
-			.wants_digests = raw->import->sink->detail & TL_DETAIL_CALLERS,
-			.hardware_trace = read_hardware_trace,
-			.context = recording },
+		(struct tl_perf_visitor){ .record = send_record,
+					  .damage = send_damage,
+					  .glances = send_glances,
+					  .scouting =
+						  is_worth_scouting(&recording->parts.file.events)
+							  ? depth
+							  : TL_PERF_SCOUT_NOTHING,
+					  .hardware_trace = read_hardware_trace,
+					  .context = recording },
 		TL_PERF_SECOND_PASS, raw->import->progress));
 	TL_TRY(tl_perf_deferred_finish(&recording->deferred));
 	if (recording->scheduler && lacks_its_end(recording))

@@ -43,6 +43,14 @@ static struct tl_error *send_processes(const struct tl_census *census, enum tl_r
 	return tl_error_first(err, tl_text_finish(&pids));
 }
 
+static uint64_t count_with(const struct tl_census *census, unsigned traits)
+{
+	uint64_t count = 0;
+	for (unsigned set = 0; set < TL_TRAIT_SETS; set++)
+		count += (set & traits) == traits ? census->samples_with[set] : 0;
+	return count;
+}
+
 struct tl_error *tl_census_send(const struct tl_census *census, struct tl_sink *sink)
 {
 	const struct {
@@ -50,12 +58,12 @@ struct tl_error *tl_census_send(const struct tl_census *census, struct tl_sink *
 		uint64_t value;
 	} numbers[] = {
 		{ "samples.recorded", census->samples },
-		{ "samples.memory", census->accesses },
-		{ "samples.with_callers", census->with_callers },
-		{ "stacks.user", census->user_stacks },
-		{ "stacks.short", census->short_stacks },
-		{ "stacks.dumps", census->dumps },
-		{ "stacks.full_dumps", census->full_dumps },
+		{ "samples.memory", count_with(census, TL_TRAIT_ACCESS) },
+		{ "samples.with_callers", count_with(census, TL_TRAIT_CALLERS) },
+		{ "stacks.user", count_with(census, TL_TRAIT_USER_STACK) },
+		{ "stacks.short", count_with(census, TL_TRAIT_USER_STACK | TL_TRAIT_SHORT_CHAIN) },
+		{ "stacks.dumps", count_with(census, TL_TRAIT_DUMP) },
+		{ "stacks.full_dumps", count_with(census, TL_TRAIT_FULL_DUMP) },
 		{ "stacks.judged", census->judged.count },
 		{ "stacks.ending.other", census->judged.endings[TL_ENDING_OTHER] },
 		{ "stacks.ending.full_dump", census->judged.endings[TL_ENDING_FULL_DUMP] },

@@ -23,8 +23,20 @@ struct tl_runtime_process {
 	} key;
 };
 
+/* What a sample may have. */
+enum tl_trait {
+	TL_TRAIT_ACCESS = 1 << 0,
+	TL_TRAIT_CALLERS = 1 << 1,
+	TL_TRAIT_USER_STACK = 1 << 2,
+	TL_TRAIT_SHORT_CHAIN = 1 << 3,
+	TL_TRAIT_DUMP = 1 << 4,
+	TL_TRAIT_FULL_DUMP = 1 << 5,
+	TL_TRAIT_SETS = 1 << 6
+};
+
 struct tl_census {
-	uint64_t samples, accesses, with_callers, user_stacks, short_stacks, dumps, full_dumps;
+	uint64_t samples;
+	uint64_t samples_with[TL_TRAIT_SETS]; /* by sets of traits: one addition for a sample */
 	/* Only some user stacks are judged, each for the `skipped` + 1 that end with it. */
 	struct {
 		uint64_t met, count, skipped;

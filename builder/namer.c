@@ -18,6 +18,8 @@ enum {
 struct tl_error *tl_namer_enter(struct tl_namer *namer, uint32_t module)
 {
 	struct tl_binary *binary = tl_modules_binary(namer->modules, module);
+	if (!namer->recent && !(namer->recent = calloc(TL_RECENT_FUNCTIONS, sizeof *namer->recent)))
+		return tl_error_nomem();
 	return binary->kind == TL_BINARY_ANONYMOUS
 		       ? NULL
 		       : tl_locator_load_symbols(namer->locator, binary);
@@ -84,31 +86,59 @@ static struct tl_symbol find_symbol(struct tl_binary *binary, uint64_t offset)
 	return symbol;
 }
 
+static void format_unnamed(char name[static UNNAMED_SIZE], const struct tl_binary *binary,
+			   uint64_t offset)
+{
+	snprintf(name, UNNAMED_SIZE, "%.400s+0x%" PRIx64, binary->name, offset);
+}
+
+/* For a function of a module's files. Without a symbol, it is named after its place. */
+static struct tl_error *identify(struct tl_namer *namer, struct tl_function row, uint32_t *function)
+{
+	struct tl_recent_function *recent =
+		&namer->recent[tl_hash_step(row.offset, (uint64_t)row.module << 32) %
+			       TL_RECENT_FUNCTIONS];
+	if (recent->offset != row.offset || recent->module != row.module ||
+	    recent->size != row.size || recent->symbol != row.symbol) {
+		char name[UNNAMED_SIZE];
+		if (!row.symbol) {
+			format_unnamed(name, tl_modules_binary(namer->modules, row.module),
+				       row.offset);
+			row.name = name;
+		}
+		TL_TRY(tl_dictionary_function(&namer->dictionary, &row));
+		*recent = (struct tl_recent_function){ .symbol = row.symbol,
+						       .offset = row.offset,
+						       .size = row.size,
+						       .module = row.module,
+						       .id = row.id };
+	}
+	*function = recent->id;
+	return NULL;
+}
+
 struct tl_error *tl_namer_function(struct tl_namer *namer, const struct tl_place *place,
 				   uint32_t *function)
 {
-	uint32_t module = place->module;
-	struct tl_binary *binary = tl_modules_binary(namer->modules, module);
+	struct tl_binary *binary = tl_modules_binary(namer->modules, place->module);
 	struct tl_symbol symbol = find_symbol(binary, place->offset);
 	struct tl_jit_symbol generated;
 	if (binary->kind == TL_BINARY_ANONYMOUS) {
 		TL_TRY(name_generated(namer, place, &generated));
 		symbol = generated.symbol;
 	}
-	struct tl_function row = { .module = module,
+	struct tl_function row = { .module = place->module,
 				   .symbol = symbol.name,
 				   .offset = symbol.offset,
 				   .size = symbol.size };
-	if (symbol.name)
-		TL_TRY(tl_dictionary_function(&namer->dictionary, &row));
+	*function = 0;
+	if (!symbol.name)
+		return NULL;
+	if (binary->kind != TL_BINARY_ANONYMOUS)
+		return identify(namer, row, function);
+	TL_TRY(tl_dictionary_function(&namer->dictionary, &row));
 	*function = row.id;
 	return NULL;
-}
-
-static void format_unnamed(char name[static UNNAMED_SIZE], const struct tl_binary *binary,
-			   uint64_t offset)
-{
-	snprintf(name, UNNAMED_SIZE, "%.400s+0x%" PRIx64, binary->name, offset);
 }
 
 bool tl_namer_is_unnamed(const struct tl_namer *namer, uint32_t function)
@@ -131,15 +161,10 @@ struct tl_error *tl_namer_unnamed(struct tl_namer *namer, uint32_t module, uint6
 		TL_TRY(tl_files_bounds(binary->files, address, &bounds));
 	if (!bounds || address - bounds->offset > offset)
 		return NULL;
-	char name[UNNAMED_SIZE];
 	struct tl_function row = { .module = module,
-				   .name = name,
 				   .offset = offset - (address - bounds->offset),
 				   .size = bounds->size };
-	format_unnamed(name, binary, row.offset);
-	TL_TRY(tl_dictionary_function(&namer->dictionary, &row));
-	*function = row.id;
-	return NULL;
+	return identify(namer, row, function);
 }
 
 struct tl_error *tl_namer_line(struct tl_namer *namer, uint32_t module, uint64_t offset,
@@ -303,4 +328,5 @@ void tl_namer_free(struct tl_namer *namer)
 	tl_dictionary_free(&namer->dictionary);
 	tl_sources_free(&namer->sources);
 	tl_vec_free(&namer->marks);
+	free(namer->recent);
 }

@@ -1,6 +1,7 @@
 /* Looks up what a module's files say about its offsets, and keeps the open ones within a budget. */
 #pragma once
 
+#include "base/room.h"
 #include "builder/dictionary.h"
 #include "builder/jit_owners.h"
 #include "symbols/modules.h"
@@ -17,6 +18,17 @@ struct tl_place {
 /* In a place's `name`: the other bits are what tl_jit_names_at gave at the sample's time. */
 #define TL_PLACE_BY_TIME (1U << 31)
 
+enum {
+	TL_RECENT_FUNCTIONS = TL_ROOM(4096, 4)
+};
+
+/* Spares the hashing of a name for all but one of a function's addresses. */
+struct tl_recent_function {
+	const char *symbol; /* NULL for code without a name */
+	uint64_t offset, size;
+	uint32_t module, id;
+};
+
 struct tl_namer {
 	/* Set by the caller, with the own fields of the last two, who zeroes the rest. */
 	struct tl_modules *modules;
@@ -25,6 +37,7 @@ struct tl_namer {
 	struct tl_jit_owners jit;
 
 	uint64_t cached_bytes;
+	struct tl_recent_function *recent;
 	struct tl_sources sources;
 	TL_VEC(struct tl_mark) marks;
 };

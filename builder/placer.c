@@ -49,8 +49,8 @@ struct tl_error *tl_placer_place(struct tl_placer *placer, const struct tl_momen
 				 int32_t pid, enum tl_mode mode, uint64_t address,
 				 struct tl_place *place)
 {
-	const struct tl_region *region =
-		tl_spaces_find(placer->spaces, code_space(moment, mode), address);
+	const struct tl_region *region = tl_spaces_find_near(
+		placer->spaces, code_space(moment, mode), address, &placer->recent_code[mode]);
 	*place = (struct tl_place){ .module = region ? region->module : placer->unknown_module,
 				    .offset = address,
 				    .pid = TL_NO_PID };
@@ -77,12 +77,13 @@ static struct tl_error *locate(struct tl_placer *placer, const struct tl_moment 
 }
 
 /* Zero-filled variables lie in anonymous memory straight after their binary's last mapping. */
-static const struct tl_region *backing_region(const struct tl_placer *placer, uint32_t version,
+static const struct tl_region *backing_region(struct tl_placer *placer, uint32_t version,
 					      const struct tl_region *region)
 {
 	const struct tl_binary *binary = tl_modules_binary(placer->frames->modules, region->module);
 	if (binary->kind == TL_BINARY_ANONYMOUS && !tl_starts_with(binary->name, "[stack"))
-		region = tl_spaces_find(placer->spaces, version, region->first - 1);
+		region = tl_spaces_find_near(placer->spaces, version, region->first - 1,
+					     &placer->recent_backing);
 	return region && !region->shared &&
 			       tl_modules_binary(placer->frames->modules, region->module)->kind ==
 				       TL_BINARY_FILE
@@ -102,7 +103,8 @@ struct tl_error *tl_placer_data(struct tl_placer *placer, const struct tl_moment
 		return NULL;
 	/* Kernel code touches its process's memory too. */
 	uint32_t version = access->address >> 63 ? moment->kernel : moment->process;
-	const struct tl_region *region = tl_spaces_find(placer->spaces, version, access->address);
+	const struct tl_region *region =
+		tl_spaces_find_near(placer->spaces, version, access->address, &placer->recent_data);
 	if (!region)
 		return NULL;
 	access->module = region->module;

@@ -19,6 +19,7 @@ struct tl_placer {
 	size_t max_chain; /* the recorder's limit on addresses, or 0 */
 	TL_MAP(struct tl_known_address) known_addresses;
 	TL_VEC(uint32_t) callers;
+	struct tl_stretch recent_code[TL_MODE_COUNT], recent_data, recent_backing;
 };
 
 struct tl_error *tl_placer_place(struct tl_placer *placer, const struct tl_moment *moment,

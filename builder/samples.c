@@ -71,8 +71,9 @@ static struct tl_error *identify_thread(struct tl_builder *builder, struct tl_re
 	return added ? tl_sink_row(builder->sink, &row) : NULL;
 }
 
-static struct tl_error *look_up_thread(struct tl_builder *builder, const struct tl_raw_sample *raw,
-				       struct tl_recent_thread *thread)
+static __attribute__((noinline)) struct tl_error *look_up_thread(struct tl_builder *builder,
+								 const struct tl_raw_sample *raw,
+								 struct tl_recent_thread *thread)
 {
 	struct tl_moment moment =
 		tl_history_at(&builder->history, raw->position, raw->pid, raw->tid);
@@ -411,9 +412,9 @@ static enum tl_stack_ending judge_chain(const struct tl_builder *builder, struct
 		       : TL_ENDING_OTHER;
 }
 
-static struct tl_error *judge_stack(struct tl_builder *builder,
-				    const struct tl_recent_thread *thread,
-				    const struct tl_raw_sample *raw)
+static __attribute__((noinline, cold)) struct tl_error *
+judge_stack(struct tl_builder *builder, const struct tl_recent_thread *thread,
+	    const struct tl_raw_sample *raw)
 {
 	struct user_space space = { .spaces = &builder->history.spaces,
 				    .version = thread->moment.process };
@@ -441,12 +442,12 @@ static inline struct tl_error *take_census(struct tl_builder *builder,
 	}
 	census->samples++;
 	census->samples_of[thread->runtime]++;
-	census->accesses += raw->access != NULL;
-	census->with_callers += raw->chain_length > 2 || raw->calls || raw->has_dump;
-	census->user_stacks += user_stack;
-	census->short_stacks += user_stack && raw->chain_length <= 3;
-	census->dumps += raw->has_dump;
-	census->full_dumps += raw->dump_is_full;
+	bool has_callers = raw->chain_length > 2 || raw->calls || raw->has_dump;
+	census->samples_with[(raw->access != NULL) * TL_TRAIT_ACCESS |
+			     has_callers * TL_TRAIT_CALLERS | user_stack * TL_TRAIT_USER_STACK |
+			     (raw->chain_length <= 3) * TL_TRAIT_SHORT_CHAIN |
+			     raw->has_dump * TL_TRAIT_DUMP |
+			     raw->dump_is_full * TL_TRAIT_FULL_DUMP]++;
 	return NULL;
 }
 
@@ -503,7 +504,7 @@ struct tl_error *tl_builder_stacked_sample(struct tl_builder *builder,
 	struct tl_payload payload = { raw->payload };
 	sample.payload = raw->payload ? &payload : NULL;
 	struct tl_access access;
-	builder->census.accesses += raw->access != NULL;
+	builder->census.samples_with[TL_TRAIT_ACCESS] += raw->access != NULL;
 	if (raw->access && builder->sink->detail & TL_DETAIL_ANY_MEMORY) {
 		access = *raw->access;
 		access.address = builder->sink->detail & TL_DETAIL_DATA ? access.address : 0;
@@ -521,7 +522,8 @@ struct tl_error *tl_builder_stacked_sample(struct tl_builder *builder,
 	else
 		builder->absurd_counts += raw->count > 1;
 	builder->census.samples += tl_sample_count(&sample);
-	builder->census.with_callers += stack.has_callers ? tl_sample_count(&sample) : 0;
+	builder->census.samples_with[TL_TRAIT_CALLERS] +=
+		stack.has_callers ? tl_sample_count(&sample) : 0;
 	TL_TRY(tl_frames_send(&builder->frames, &sample, 1));
 	return tl_frames_are_full(&builder->frames) ? tl_frames_flush(&builder->frames) : NULL;
 }

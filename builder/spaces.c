@@ -66,15 +66,17 @@ static uint32_t join(struct edit *edit, uint32_t low, uint32_t high)
 	return with_child(edit, high, 0, join(edit, low, node_of(edit->spaces, high)->child[0]));
 }
 
-static uint32_t region_in_tree(const struct tl_spaces *spaces, uint32_t root, uint64_t address)
+static void narrow_in_tree(const struct tl_spaces *spaces, uint32_t root, uint64_t address,
+			   struct tl_stretch *stretch)
 {
-	uint32_t region = 0;
 	while (root) {
 		const struct tl_space_node *node = node_of(spaces, root);
-		region = node->address <= address ? node->region : region;
-		root = node->child[node->address <= address];
+		bool is_before = node->address <= address;
+		stretch->region = is_before ? node->region : stretch->region;
+		stretch->first = TL_MAX(stretch->first, is_before ? node->address : 0);
+		stretch->last = TL_MIN(stretch->last, is_before ? UINT64_MAX : node->address - 1);
+		root = node->child[is_before];
 	}
-	return region;
 }
 
 static uint32_t boundary(struct edit *edit, uint64_t address, uint32_t region)
@@ -89,13 +91,15 @@ static uint32_t paint(struct edit *edit, uint32_t root, uint32_t id)
 {
 	const struct tl_region *region = tl_spaces_region(edit->spaces, id);
 	uint64_t end = region->last + 1; /* 0 at the top of the space */
-	uint32_t resumes = region_in_tree(edit->spaces, root, end);
+	struct tl_stretch after = { 0 };
+	narrow_in_tree(edit->spaces, root, end, &after);
 	uint32_t outer[2], inner[2] = { 0, 0 };
 	split(edit, root, region->first, outer);
 	if (end && end != UINT64_MAX)
 		split(edit, outer[1], end + 1, inner);
 	root = join(edit, outer[0], boundary(edit, region->first, id));
-	return end ? join(edit, join(edit, root, boundary(edit, end, resumes)), inner[1]) : root;
+	return end ? join(edit, join(edit, root, boundary(edit, end, after.region)), inner[1])
+		   : root;
 }
 
 static struct tl_error *fold(struct tl_spaces *spaces, uint32_t id)
@@ -136,22 +140,34 @@ struct tl_error *tl_spaces_lay(struct tl_spaces *spaces, uint32_t id, uint32_t v
 	return NULL;
 }
 
-const struct tl_region *tl_spaces_find(const struct tl_spaces *spaces, uint32_t version,
-				       uint64_t address)
+struct tl_stretch tl_spaces_stretch(const struct tl_spaces *spaces, uint32_t version,
+				    uint64_t address)
 {
+	struct tl_stretch stretch = { .last = UINT64_MAX, .version = version };
 	while (version) {
 		const struct tl_region *region = tl_spaces_region(spaces, version);
 		if (!region->depth) {
-			version = region_in_tree(spaces, region->below, address);
+			narrow_in_tree(spaces, region->below, address, &stretch);
 			break;
 		}
-		if (address >= region->first && address <= region->last)
+		if (address >= region->first && address <= region->last) {
+			stretch.first = TL_MAX(stretch.first, region->first);
+			stretch.last = TL_MIN(stretch.last, region->last);
+			stretch.region = version;
 			break;
+		}
+		bool is_before = region->last < address;
+		stretch.first = TL_MAX(stretch.first, is_before ? region->last + 1 : 0);
+		stretch.last = TL_MIN(stretch.last, is_before ? UINT64_MAX : region->first - 1);
 		version = region->below;
 	}
-	return version && tl_spaces_region(spaces, version)->module
-		       ? tl_spaces_region(spaces, version)
-		       : NULL;
+	return stretch;
+}
+
+const struct tl_region *tl_spaces_find(const struct tl_spaces *spaces, uint32_t version,
+				       uint64_t address)
+{
+	return tl_spaces_find_near(spaces, version, address, &(struct tl_stretch){ 0 });
 }
 
 void tl_spaces_free(struct tl_spaces *spaces)

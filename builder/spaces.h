@@ -27,9 +27,31 @@ struct tl_error *tl_spaces_lay(struct tl_spaces *spaces, uint32_t id, uint32_t v
 /* NULL if nothing is mapped there. */
 const struct tl_region *tl_spaces_find(const struct tl_spaces *spaces, uint32_t version,
 				       uint64_t address);
+
+/* Addresses that all lie in one region of a version, or all in none. */
+struct tl_stretch {
+	uint64_t first, last;
+	uint32_t version, region;
+};
+
+struct tl_stretch tl_spaces_stretch(const struct tl_spaces *spaces, uint32_t version,
+				    uint64_t address);
 void tl_spaces_free(struct tl_spaces *spaces);
 
 static inline struct tl_region *tl_spaces_region(const struct tl_spaces *spaces, uint32_t id)
 {
 	return &spaces->regions.items[id - 1];
+}
+
+/* As tl_spaces_find, for addresses that tend to lie near the one before. `*recent` starts zeroed.
+ */
+static inline const struct tl_region *tl_spaces_find_near(const struct tl_spaces *spaces,
+							  uint32_t version, uint64_t address,
+							  struct tl_stretch *recent)
+{
+	if (recent->version != version || address < recent->first || address > recent->last)
+		*recent = tl_spaces_stretch(spaces, version, address);
+	const struct tl_region *region =
+		recent->region ? tl_spaces_region(spaces, recent->region) : NULL;
+	return region && region->module ? region : NULL;
 }

@@ -13,6 +13,17 @@ struct trial {
 	bool found;
 };
 
+/* A cue begins with a capital, and those are rare enough for this to beat memmem. */
+static bool has_cue(const unsigned char *bytes, size_t size, const char *cue)
+{
+	size_t length = strlen(cue);
+	for (const unsigned char *end = bytes + size;
+	     (bytes = memchr(bytes, *cue, (size_t)(end - bytes))); bytes++)
+		if ((size_t)(end - bytes) >= length && memcmp(bytes, cue, length) == 0)
+			return true;
+	return false;
+}
+
 /* True also where it cannot tell. */
 static bool may_contain(const struct tl_source *source, const char *cue)
 {
@@ -29,7 +40,7 @@ static bool may_contain(const struct tl_source *source, const char *cue)
 		if (overlap)
 			memcpy(block.bytes - overlap, before.bytes + before.size - overlap,
 			       overlap);
-		found = memmem(block.bytes - overlap, block.size + overlap, cue, length);
+		found = has_cue(block.bytes - overlap, block.size + overlap, cue);
 	}
 	found |= err != NULL;
 	tl_readahead_destroy(reader);

@@ -30,11 +30,18 @@ static void check_versions(uint64_t base)
 		for (uint64_t address = first; address <= last; address++)
 			expected[id][address] = region.module;
 	}
+	struct tl_stretch rising = { 0 }, falling = { 0 };
 	for (uint32_t version = 0; version <= VERSIONS; version++) {
 		for (uint64_t address = 0; address < ADDRESSES; address++) {
 			const struct tl_region *found =
 				tl_spaces_find(&spaces, version, base + address);
 			assert_int_equal(found ? found->module : 0, expected[version][address]);
+			assert_ptr_equal(
+				tl_spaces_find_near(&spaces, version, base + address, &rising),
+				found);
+			uint64_t mirrored = base + (ADDRESSES - 1 - address);
+			assert_ptr_equal(tl_spaces_find_near(&spaces, version, mirrored, &falling),
+					 tl_spaces_find(&spaces, version, mirrored));
 		}
 	}
 	tl_spaces_free(&spaces);

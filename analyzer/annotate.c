@@ -380,6 +380,9 @@ struct tl_error *tl_annotate(const struct tl_subject *subject, const char *name,
 		if (!err)
 			err = annotate(&tally, ranking.rows[i], &annotations->items[i]);
 	}
+	for (size_t i = 0; !err && i < tally.functions.count; i++)
+		annotations->left_out += tally.functions.items[i].samples != 0;
+	annotations->left_out -= err ? 0 : annotations->count;
 	free(ranking.rows);
 	tl_map_free(&tally.spots);
 	tl_vec_free(&tally.functions);

@@ -19,6 +19,7 @@ struct tl_annotation {
 struct tl_annotations {
 	struct tl_annotation *items;
 	size_t count, capacity;
+	size_t left_out; /* for the limit's sake */
 };
 
 /* Annotates at most `limit` functions that have samples and, unless it is NULL, this `name` or

@@ -140,9 +140,7 @@ struct tl_error *tl_warn_of_doubts(struct tl_document *document, const struct tl
 	const char *vmlinux = subject->request->vmlinux;
 	bool mismatched = false;
 	/* Of a trace that holds nothing, the damage is told as the reason. */
-	if (subject->trace->samples || subject->trace->is_reported ||
-	    tl_has_counts_or_shares(subject->trace) ||
-	    tl_trace_property(subject->trace, "waits.recorded"))
+	if (subject->trace->samples || tl_has_figures(subject->trace))
 		tl_warn_of_damage(document, subject->inventory, subject->trace);
 	if (vmlinux)
 		TL_TRY(tl_kernel_is_mismatched(subject, &mismatched));

@@ -1,8 +1,11 @@
 """Disassembly shows the instructions that are there, and no others."""
+import json
+
 import pytest
 
+from support import perfwriter as pw
 from support import programs
-from support.command import ask, save
+from support.command import ask, run, save
 from support.vector_code import VECTOR, assemble, by_offset, objdump_mnemonics
 
 # APX's `add r16, 0x90909090`, in which a decoder that skips a byte finds other instructions.
@@ -66,3 +69,13 @@ def test_an_unknown_aarch64_instruction_is_four_bytes():
     trace.sample(programs.BASE + programs.instructions("app", "kernel", "aarch64-linux-gnu-objdump")[0][0])
     save(trace.file())
     assert by_offset(rows()) == {0: "(unknown)", 4: "ret"}
+
+
+def test_namesakes_past_the_limit_are_counted():
+    program, trace = programs.compile_c("shop"), pw.Trace()
+    for copy in range(10):
+        trace.mmap(copy + 1, programs.BASE, 1 << 20, f"/nowhere/shop{copy}", build_id=programs.BUILD_ID)
+        trace.sample(programs.place(program, "main"), pid=copy + 1)
+    done = run("annotate", save(trace.file()), "main", "--symbols", program, "--format", "json")
+    assert len(json.loads(done.stdout)["functions"]) == 8 and "hottest 8 of 10 functions" in done.stderr
+    assert "hottest" not in run("annotate", "perf.data", "main", "--symbols", program, "--module", "shop3").stderr

@@ -136,6 +136,8 @@ def test_damage_is_told_without_samples():
     for question in ("waits", "timeline"):
         done = run(question, source, "--format", "json")
         assert not json.loads(done.stdout)["complete"] and "warning: perf.data: " in done.stderr
+    cut, = (finding for finding in ask("doctor", source)["findings"] if finding["id"] == "truncated")
+    assert cut["severity"] == "warning" and "0 samples" not in str(cut)
 
 
 def trace_events(source, kind, *options):

@@ -164,3 +164,12 @@ def test_redaction_hides_the_host_and_the_command():
     values = str(sql("packed.tlc", "SELECT value FROM property"))
     assert "customer-7" not in values and "-n 3" not in values
     assert trace_info("packed.tlc")["samples"] == 310
+
+
+def test_a_stack_past_the_limit_is_said_to_be_cut():
+    deeper = ("WITH RECURSIVE d(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM d WHERE n < {}) "
+              f"INSERT INTO CallstackFrame SELECT 5, 10, {uw.MAIN}, 0x210, n FROM d")
+    for depth, is_cut in (1024, False), (1025, True):
+        source = session("session.uprof", changed={"cpu.db": uw.cpu_db(deeper.format(depth))})
+        warnings = run("hotspots", source, "--inclusive").stderr
+        assert ("200 of 300 stacks are cut short" in warnings) == is_cut and "--call-graph" not in warnings

@@ -90,6 +90,8 @@ const char *tl_why_stacks_end_early(const struct tl_stored_trace *trace)
 		       "memory; " USE_FRAME_POINTERS;
 	if (number(trace, endings[LIMIT].property) > 0)
 		return "the recorder kept no more of them; raise kernel.perf_event_max_stack";
+	if (strcmp(trace->format, "vtune") == 0 || strcmp(trace->format, "uprof") == 0)
+		return "they are deeper than the recorder or tracelite keeps";
 	return "the recorder kept no more of them; with DWARF, record with `--call-graph "
 	       "dwarf,65528`";
 }

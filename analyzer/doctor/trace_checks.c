@@ -254,8 +254,7 @@ struct tl_error *tl_check_damage(const struct tl_stored_trace *trace,
 					   [TL_EVIDENCE_UNFINISHED] = "unfinished-recording",
 					   [TL_EVIDENCE_UNREADABLE] = "unreadable-trace" };
 	char survivors[64] = "";
-	bool has_figures =
-		trace && !trace->samples && (trace->is_reported || tl_has_counts_or_shares(trace));
+	bool has_figures = trace && !trace->samples && tl_has_figures(trace);
 	if (trace && !has_figures)
 		snprintf(survivors, sizeof survivors, "; %s samples survive",
 			 tl_grouped(trace->samples).text);

@@ -40,6 +40,13 @@ static struct tl_error *answer(const struct tl_subject *subject, struct tl_docum
 	if (annotations->items->missing)
 		return tl_obstruct(&document->obstacle, TL_OBSTACLE_NOT_RECORDED,
 				   "cannot annotate %s: %s", name, annotations->items->missing);
+	if (annotations->left_out)
+		tl_add_warning(
+			document,
+			"only the hottest %d of %zu functions of this name are shown; choose "
+			"others with --module, or by the symbol that `hotspots --no-demangle` "
+			"shows",
+			MAX_NAMESAKES, MAX_NAMESAKES + annotations->left_out);
 	tl_add_chosen(document, subject);
 	return tl_add_listings(document, annotations, own->whole);
 }

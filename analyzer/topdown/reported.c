@@ -45,6 +45,12 @@ bool tl_has_counts_or_shares(const struct tl_stored_trace *trace)
 	return tl_has_any_reported_shares(trace);
 }
 
+bool tl_has_figures(const struct tl_stored_trace *trace)
+{
+	return trace->is_reported || tl_has_counts_or_shares(trace) ||
+	       tl_trace_property(trace, "waits.recorded");
+}
+
 /* A share of level 1 follows from its two parts, except on E-cores, which have others. */
 static double percent_of(const struct tl_model *model, const struct tl_node *node)
 {

@@ -8,6 +8,8 @@ bool tl_has_reported_shares(const struct tl_stored_trace *trace, enum tl_core co
 bool tl_has_any_reported_shares(const struct tl_stored_trace *trace);
 /* Whether a trace has figures to answer from, even without samples. */
 bool tl_has_counts_or_shares(const struct tl_stored_trace *trace);
+/* Those, another tool's table, or waits: what can be told of a trace without samples. */
+bool tl_has_figures(const struct tl_stored_trace *trace);
 /* Makes them the model's, in place of its formulas, and judges them as tl_model_judge does. */
 struct tl_error *tl_adopt_reported_shares(struct tl_model *model, enum tl_refusal *refusal,
 					  struct tl_text *reason);

@@ -86,7 +86,10 @@ static struct tl_error *add_caller(struct tl_uprof_database *database, const str
 	if (!stack->count)
 		stack->first = database->callers.count;
 	if (stack->first + stack->count != database->callers.count ||
-	    stack->count == TL_UPROF_MAX_DEPTH || tl_query_integer(row, 2) <= (int64_t)stack->count)
+	    tl_query_integer(row, 2) <= (int64_t)stack->count)
+		return NULL;
+	stack->is_cut = stack->count == TL_UPROF_MAX_DEPTH;
+	if (stack->is_cut)
 		return NULL;
 	struct tl_uprof_place caller = { .function = tl_query_integer(row, 3),
 					 .offset = (uint64_t)tl_query_integer(row, 4) };

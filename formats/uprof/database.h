@@ -45,6 +45,7 @@ struct tl_uprof_place {
 struct tl_uprof_stack {
 	int64_t key[2];	     /* its id and process */
 	size_t first, count; /* in `callers`, innermost first */
+	bool is_cut;
 };
 
 struct tl_uprof_task {

@@ -26,6 +26,7 @@ struct sender {
 	TL_MAP(struct known_frame) known;
 	struct tl_frame frames[1 + TL_UPROF_MAX_DEPTH];
 	size_t depth;
+	enum tl_cut cut;
 	uint32_t thread;
 };
 
@@ -235,6 +236,7 @@ static struct tl_error *enter(struct sender *sender, const struct tl_uprof_momen
 {
 	const struct tl_uprof_database *tables = sender->tables;
 	sender->depth = 0;
+	sender->cut = moment->stack && moment->stack->is_cut ? TL_CUT_DEPTH : TL_CUT_NONE;
 	TL_TRY(add_frame(sender, moment->leaf));
 	for (size_t i = 0; moment->stack && i < moment->stack->count; i++)
 		TL_TRY(add_frame(sender, tables->callers.items[moment->stack->first + i]));
@@ -301,7 +303,7 @@ static struct tl_error *send_row(void *context, const struct tl_uprof_row *row)
 			continue;
 		if (!tl_builder_has_stack(builder, stack))
 			TL_TRY(tl_builder_named_stack(builder, sender->frames, sender->depth,
-						      TL_CUT_NONE, &stack));
+						      sender->cut, &stack));
 		weigh(&sender->columns[i], row->values[i], &raw);
 		TL_TRY(tl_builder_stacked_sample(builder, &raw, sender->thread, stack));
 	}

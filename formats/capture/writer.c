@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/room.h"
 #include "base/saturated.h"
 #include "base/spool.h"
 #include "formats/capture/encoder.h"
@@ -11,8 +12,8 @@
 
 /* Larger segments repeat fewer stacks; smaller ones need less memory, and lose less to damage. */
 enum {
-	SEGMENT_SAMPLES = 1 << 19,
-	SEGMENT_MAPPINGS = 1 << 16,
+	SEGMENT_SAMPLES = TL_ROOM(1 << 19, 16),
+	SEGMENT_MAPPINGS = TL_ROOM(1 << 16, 2),
 	SEGMENT_BYTES = 16 << 20
 };
 

@@ -1,9 +1,10 @@
 #include "importers/perf/spe_owners.h"
 
+#include "base/room.h"
 #include "base/tempfile.h"
 
 enum {
-	BLOCK = 256,
+	BLOCK = TL_ROOM(256, 1),
 	BLOCK_BYTES = BLOCK * sizeof(struct tl_spe_owner),
 	MAX_CPUS = 4096,
 };

@@ -31,6 +31,16 @@ __attribute__((noipa)) int leaf(int n) { volatile char room[n]; return *room = 1
 static inline int inlined(int n) { return leaf(n) * leaf(n + 1); }
 void _start(void) { inlined(3); }
 """
+IN_PIECES = """
+__attribute__((noipa, cold)) void rare(void) {}
+static inline int inlined(volatile int *n) { if (*n > 5) rare(); return *n; }
+__attribute__((noipa)) int leaf(int n) { return inlined(&n) + inlined(&n); }
+void _start(void) { leaf(leaf(3)); for (;;); }
+"""
+TINY_FLAGS = "-O1", "-nostdlib", "-static", "-Wl,-n"
+# DW_CFA_def_cfa_expression, with each operator that the unwinder knows.
+FRAME_BY_FORMULA = 'asm(".cfi_escape 15,18,0x77,8,6,0x80,0,0x3f,0x1a,0x3b,0x2a,0x33,0x24,0x22,0x31,0x31,' \
+                   '0x1e,0x1c,0x30,0x21");'
 
 
 def upload(files):
@@ -59,13 +69,15 @@ def shrink(database):
 
 
 def vtune_databases():
-    for script in vw.USER_MODE + vw.LINES + vw.RUN, vw.ALLOCATIONS, vw.COUNTED, "", None:
+    for script in vw.USER_MODE + vw.LINES + vw.RUN, vw.USER_MODE, vw.ALLOCATIONS, vw.COUNTED, "", None:
         if script is None:
             test_threading.result(samples=range(1, 6), waits=test_threading.CONTENDED)
         else:
             vw.finalize("result", script)
         if script in (vw.COUNTED, ""):
             vw.pack_samples("result", [1, 2, 1, 2])
+        if script == vw.USER_MODE:
+            save(pw.simple(3).file(), "result/data.0/7.perf")
         shrink("result/sqlite-db/dicer.db")
         yield taken_folder("result")
 
@@ -82,7 +94,7 @@ def vtune_folders():
         vw.describe("result", [(2, "Cannot count."), (3, "Failed.")], "KVM", "AMD EPYC")
         if "7.perf" not in files:
             vw.set_clock("result", 2_000_000_000)
-        vw.map_events("result", {"UNC_M_CAS_COUNT.RD[UNIT0]": "0,1", "B:sa=1000": "1", "C": "0"})
+        vw.map_events("result", {"UNC_M_CAS_COUNT.RD[UNIT0]": "0,1", "B:sa=1000": "1", "cycles": "0"})
         for name, content in files.items():
             save(content, f"result/data.0/{name}")
         yield taken_folder("result")
@@ -96,7 +108,11 @@ def vtune_folders():
 
 def uprof_databases():
     few_samples = uw.cpu_db("DELETE FROM UnifiedSampleSeries WHERE rowid > 6; VACUUM")
-    for files in {"cpu.db": few_samples}, {"os.db": uw.os_db()}, {"cpu.db": few_samples, "os.db": uw.os_db()}:
+    raw = pw.Trace(uw.CLOCK, attr_size=112)
+    raw.mmap(10, uw.CODE, 0x10000, "/nowhere/app", offset=0x3000)
+    raw.sample(uw.CODE + 0x108)
+    for files in ({"cpu.db": few_samples}, {"os.db": uw.os_db()}, {"cpu.db": few_samples, "os.db": uw.os_db()},
+                  {"cpu.db": few_samples, "cpu/a.caperf": uw.caperf(raw)}):
         yield upload({**files, "session.uprof": uw.description(["cpu", "os"])})
 
 
@@ -207,7 +223,7 @@ def scheduler_files():
 
 
 def tiny_program(*flags, **options):
-    return programs.compile_c("app", TINY, ("-O1", "-nostdlib", "-static", "-Wl,-n", *flags), **options)
+    return programs.compile_c("app", TINY, (*TINY_FLAGS, *flags), **options)
 
 
 def trace_of(program):
@@ -231,8 +247,9 @@ def elf_files():
     yield with_program(tiny_program(), "--strip-all")
     yield with_program(tiny_program())
     start = programs.place(tiny_program(), "leaf") - programs.BASE + 0x400000
-    save(gowriter.table(gowriter.GO_1_16, start, [("main.f", 8, 3), ("main.g", 16, 9)]), "table")
-    yield with_program(tiny_program(), "--strip-all", "--add-section", ".gopclntab=table")
+    for magic in gowriter.GO_1_16, gowriter.GO_1_20:
+        save(gowriter.table(magic, start, [("main.f", 8, 3), ("main.g", 16, 9)]), "table")
+        yield with_program(tiny_program(), "--strip-all", "--add-section", ".gopclntab=table")
     programs.tool("objcopy", "--only-keep-debug", tiny_program(), "mini")
     save(lzma.compress(Path("mini").read_bytes(), preset=0), "mini.xz")
     yield with_program(tiny_program(), "--strip-all", "--add-section", ".gnu_debugdata=mini.xz")
@@ -240,11 +257,13 @@ def elf_files():
     yield with_program(programs.compile_c("app", TINY, flags))
     if platform.machine() == "x86_64":
         yield with_program(tiny_program("-m32", "-fno-pie"), "--strip-all")
+        source = TINY.replace("volatile", FRAME_BY_FORMULA + "volatile")
+        yield with_program(programs.compile_c("app", source, TINY_FLAGS), "--strip-all")
     yield trace_of(tiny_program())
 
 
 def files_to_tell_apart():
-    """Builds of one path, of which the trace has the build ids and inodes; and a packed kernel module."""
+    """Builds of one path, of which the trace has the build ids and inodes; a packed kernel module; a kernel."""
     trace, files = pw.Trace(), {}
     for pid, folder in enumerate(("host", "rootfs"), 10):
         program = tiny_program(build_id=bytes([pid]) * 20)
@@ -260,6 +279,11 @@ def files_to_tell_apart():
     module = programs.compile_c("wlan.ko", TINY, ("-O1", "-nostdlib", "-r")).read_bytes()
     yield trace.file() + upload({"wlan.ko": module})
     yield trace.file() + upload({"wlan.ko.gz": gzip.compress(module)})
+    trace = pw.Trace()
+    trace.kernel()
+    trace.build_id("[kernel.kallsyms]", programs.BUILD_ID)
+    trace.sample(pw.KERNEL_BASE + 4, mode=pw.KERNEL)
+    yield trace.file() + upload({"vmlinux": tiny_program("-Dleaf=_text").read_bytes()})
 
 
 def dwarf_files():
@@ -267,8 +291,9 @@ def dwarf_files():
         yield with_program(tiny_program("-g", flag))
     for method in "zlib", "zlib-gnu", "zstd":
         yield with_program(tiny_program("-g"), f"--compress-debug-sections={method}")
-    program = tiny_program("-g", "-gsplit-dwarf")
-    yield with_program(program, **{unit.name: unit.read_bytes() for unit in Path().glob("*.dwo")})
+    for version in "-gdwarf-4", "-gdwarf-5":
+        program = programs.compile_c("app", IN_PIECES, (*TINY_FLAGS, "-O2", version, "-gsplit-dwarf"))
+        yield with_program(program, **{unit.name: unit.read_bytes() for unit in Path().glob("*.dwo")})
     programs.tool("objcopy", "--only-keep-debug", tiny_program("-g"), "app.debug")
     yield with_program(program, "--strip-all", "--add-gnu-debuglink=app.debug",
                        **{"app.debug": Path("app.debug").read_bytes()})

@@ -130,7 +130,7 @@ static struct tl_error *add_side(struct comparison *comparison, int side)
 			TL_TRY(find_overlap(comparison, pair, side, row, &overlaps));
 		/* The largest came first. */
 		if (overlaps) {
-			pair->has_overlaps |= comparison->sides[side]->is_reported;
+			pair->has_overlaps = true;
 			continue;
 		}
 		if (!pair->is_on[side]) {

@@ -100,23 +100,32 @@ struct tl_error *tl_grouping_circumstance_slowly(struct tl_grouping *grouping,
 	return NULL;
 }
 
+/* Replaces `*name` by the first that had the same stable part. */
+static struct tl_error *unify(struct tl_stable_names *known, const char *stable_part,
+			      uint32_t *name)
+{
+	struct tl_digest digest = tl_digest_of(stable_part, strlen(stable_part));
+	struct tl_stable_entry *entry = tl_map_intern(&known->map, &digest, NULL);
+	if (!entry)
+		return tl_error_nomem();
+	*name = entry->name = entry->name ? entry->name : *name;
+	return NULL;
+}
+
 static struct tl_error *drop_traits_of_build(struct tl_grouping *grouping, struct tl_group_key *key)
 {
+	const struct tl_names *names = &grouping->scan->entities.names;
+	if (key->file)
+		TL_TRY(unify(&grouping->stable_files, tl_base_name(tl_names_text(names, key->file)),
+			     &key->file));
 	if (!key->function) {
 		key->offset = key->offset == TL_NO_ADDRESS ? TL_NO_ADDRESS : 0;
 		return NULL;
 	}
 	struct tl_text scratch = { 0 };
-	struct tl_value name = tl_stable_name(
-		tl_names_text(&grouping->scan->entities.names, key->function), &scratch);
-	struct tl_digest digest = tl_digest_of(name.bytes, name.size);
-	TL_TRY(tl_text_finish(&scratch));
-	struct tl_stable_function *stable =
-		tl_map_intern(&grouping->stable_functions, &digest, NULL);
-	if (!stable)
-		return tl_error_nomem();
-	key->function = stable->name = stable->name ? stable->name : key->function;
-	return NULL;
+	struct tl_value name = tl_stable_name(tl_names_text(names, key->function), &scratch);
+	struct tl_error *err = unify(&grouping->stable_functions, name.bytes, &key->function);
+	return tl_error_first(err, tl_text_finish(&scratch));
 }
 
 struct tl_error *tl_grouping_find_slowly(struct tl_grouping *grouping, uint32_t circumstance,
@@ -143,14 +152,14 @@ struct tl_error *tl_grouping_find_slowly(struct tl_grouping *grouping, uint32_t 
 					: location->offset;
 		key.has_file = module->has_file;
 	}
-	if (keys->spans_builds && !by_address)
-		TL_TRY(drop_traits_of_build(grouping, &key));
 	if (shows_file(keys) && location->line != TL_NO_POSITION) {
 		key.file = entities->lines.items[location->line].file;
 		key.line = tl_keys_have(keys, TL_KEY_LINE)
 				   ? entities->lines.items[location->line].number
 				   : 0;
 	}
+	if (keys->spans_builds && !by_address)
+		TL_TRY(drop_traits_of_build(grouping, &key));
 	key.is_inlined = keys->marks_inlined && location->outer != TL_NO_POSITION;
 	struct tl_group *group = tl_map_intern(&grouping->groups, &key, NULL);
 	if (!group)
@@ -371,6 +380,7 @@ void tl_grouping_free(struct tl_grouping *grouping)
 {
 	tl_map_free(&grouping->groups);
 	tl_map_free(&grouping->circumstances);
-	tl_map_free(&grouping->stable_functions);
+	tl_map_free(&grouping->stable_functions.map);
+	tl_map_free(&grouping->stable_files.map);
 	tl_vec_free(&grouping->by_location);
 }

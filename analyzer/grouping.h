@@ -31,8 +31,8 @@ struct tl_keys {
 	bool marks_inlined; /* and apart from where the same function is called */
 	bool lumps_unnamed; /* all of a module's addresses without a name are one function */
 	bool keeps_bounded; /* except those of a function whose bounds are known */
-	bool spans_builds;  /* functions are one if their stable names are */
-	bool takes_fields;  /* the question does */
+	bool spans_builds; /* functions are one if their stable names are, and files by base name */
+	bool takes_fields; /* the question does */
 	struct tl_field_keys fields;
 };
 
@@ -70,10 +70,14 @@ struct tl_last_circumstance {
 	uint32_t fields, circumstance; /* + 1 */
 };
 
-/* The first function that was found of a stable name stands for the others. */
-struct tl_stable_function {
+/* The first function of a stable name, or file of a base name, stands for the others. */
+struct tl_stable_entry {
 	struct tl_digest key;
 	uint32_t name;
+};
+
+struct tl_stable_names {
+	TL_MAP(struct tl_stable_entry) map;
 };
 
 struct tl_grouping {
@@ -83,7 +87,7 @@ struct tl_grouping {
 
 	TL_MAP(struct tl_group) groups;
 	TL_MAP(struct tl_circumstance) circumstances;
-	TL_MAP(struct tl_stable_function) stable_functions;
+	struct tl_stable_names stable_functions, stable_files;
 	TL_VEC(struct tl_last_group) by_location;
 	struct tl_last_circumstance last;
 };

@@ -89,7 +89,13 @@ static struct tl_error *load_copy(struct tl_locator *locator, const struct tl_fi
 /* /boot has a map for each installed kernel, and all start at one address. */
 static bool is_map_of_other_release(const struct tl_locator *locator, const char *name)
 {
-	return fnmatch("System.map-[0-9]*", name, 0) == 0 && !strstr(name, locator->kernel_release);
+	if (!*locator->kernel_release || fnmatch("System.map-[0-9]*", name, 0) != 0)
+		return false;
+	const char *release = name + strlen("System.map-");
+	if (!tl_starts_with(release, locator->kernel_release))
+		return true;
+	const char *rest = release + strlen(locator->kernel_release);
+	return *rest && strcmp(rest, ".txt") != 0;
 }
 
 /* perf's cache keeps a kernel's list in a folder that is named after the build. */

@@ -78,4 +78,5 @@ def test_namesakes_past_the_limit_are_counted():
         trace.sample(programs.place(program, "main"), pid=copy + 1)
     done = run("annotate", save(trace.file()), "main", "--symbols", program, "--format", "json")
     assert len(json.loads(done.stdout)["functions"]) == 8 and "hottest 8 of 10 functions" in done.stderr
-    assert "hottest" not in run("annotate", "perf.data", "main", "--symbols", program, "--module", "shop3").stderr
+    done = run("annotate", "perf.data", "main", "--symbols", program, "--module", "shop3")
+    assert "hottest" not in done.stderr

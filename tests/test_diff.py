@@ -1,4 +1,5 @@
 """diff of costs, and of counted runs."""
+import json
 import random
 
 import pytest
@@ -71,6 +72,14 @@ def test_joined_rows_count_each_sample_once():
     source = save(trace.file())
     assert totals(source, "function", "function") == {"[unnamed]": 100}
     assert totals(source, "thread", "comm") == totals(source, "function,thread", "comm") == {"pool": 100}
+
+
+def test_files_of_one_base_name_are_one_row():
+    frames = [{"name": name, "file": f"{name}/util.c", "line": 1} for name in "ab"]
+    profile = {"type": "sampled", "unit": "none", "samples": [[0], [1], [0, 1]], "weights": [30, 30, 40]}
+    source = save(json.dumps({"$schema": "https://www.speedscope.app/file-format-schema.json",
+                              "shared": {"frames": frames}, "profiles": [profile]}), "a.json")
+    assert list(totals(source, "file", "file").values()) == [100]
 
 
 def test_a_warning_names_its_side():

@@ -19,7 +19,7 @@ def recording(*events, names=("hot", "warm"), command=None):
     trace.comm(10, "app")
     trace.mmap(10, CODE, 0x10000, "//anon")
     if command:
-        words = command.split()
+        words = shlex.split(command)
         trace.features[11] = trace.pack("I", len(words)) + b"".join(map(trace.string, words))
     save("".join(f"{CODE + 0x100 * i:x} 100 {name}\n" for i, name in enumerate(names)), "upload/perf-10.map")
     return trace
@@ -110,6 +110,8 @@ def test_the_idle_task_is_no_work():
     ("-g make -C src", "The program"), ("-F99 ls -a", "The program"), ("-e cycles ls -a", "The program"),
     ("--call-graph=fp ls -a", "The program"), ("-o a -- ls -a", "The program"),
     ("-e cycles --call-graph fp -ga ls", "The machine is"), ("-gF 99 --all-cpus", "The machine is"),
+    ("-o 'my run' -a", "The machine is"), ("'--filter=a > 0' --call fp -a", "The machine is"),
+    ("--all-user make -C src", "The program"), ("--filter 'pid != 0' -C 3", "The recorded part"),
     ("-a -C 3 ls", "The recorded part"), ("-agC3", "The recorded part"), ("--cpu=3", "The recorded part")])
 def test_only_perfs_own_options_tell_what_was_recorded(options, subject):
     trace = sampled(recording(CLOCK, command="/bin/perf record " + options), every=20 * MS)

@@ -159,7 +159,9 @@ def test_of_the_maps_in_boot_only_the_recorded_releases_is_used():
     trace.sample(0xFFFFFFFF81000110, mode=pw.KERNEL)
     trace.features[4] = trace.string("5.4.0-2-generic")
     save(trace.file(), "upload/perf.data")
-    save(KALLSYMS.replace("schedule", "older"), "upload/boot/System.map-5.4.0-1-generic")
+    for release in "5.4.0-1-generic", "5.4.0-2-generic+debug", "15.4.0-2-generic":
+        save(KALLSYMS.replace("schedule", "other"), f"upload/boot/System.map-{release}")
+    assert "other" not in counts("upload", "function")
     save(KALLSYMS, "upload/boot/System.map-5.4.0-2-generic")
     assert counts("upload", "function") == {"schedule": 1}
 

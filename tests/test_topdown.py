@@ -176,8 +176,8 @@ def test_a_file_on_one_long_line_whose_formulas_name_its_last_metric():
     save(json.dumps([*entries, {"MetricName": "last", "MetricExpr": "2"}]), "m.json")
     (core,) = ask("topdown", counted(ICELAKE), "--metrics", "m.json")["cores"]
     assert [metric["value"] for metric in core["other_metrics"]] == [100] * 4000 + [2]
-    save("[" + " " * (5 << 20) + "]", "m.json")
-    assert "4 MiB" in run("topdown", "stat.txt", "--metrics", "m.json", status=1).stderr
+    save("[" + " " * (5 << 20) + '{"MetricName": "far", "MetricExpr": "3"}]', "m.json")
+    assert ask("topdown", "stat.txt", "--metrics", "m.json")["cores"][0]["other_metrics"][0]["value"] == 3
 
 
 def test_a_bad_formula_costs_only_its_own_metric():

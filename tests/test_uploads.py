@@ -4,6 +4,7 @@ import gzip
 import io
 import lzma
 import os
+import struct
 import subprocess
 import tarfile
 import zipfile
@@ -146,3 +147,10 @@ def test_a_store_in_an_archive():
 @pytest.mark.parametrize("compress", [gzip.compress, lzma.compress])
 def test_an_empty_compressed_log_is_no_damage(compress):
     assert ask("info", save(zipped({"a": TRACE, "log": compress(b"")}), "up"))["complete"]
+
+
+def test_blocks_of_an_xz_are_read_past_a_failed_check():
+    first = bytearray(lzma.compress(TRACE[:9000], check=lzma.CHECK_CRC32))
+    first[first.index(struct.pack("<I", zlib.crc32(TRACE[:9000])))] ^= 1
+    info = ask("info", save(bytes(first) + lzma.compress(TRACE[9000:]), "upload"))
+    assert (info["complete"], info["traces"][0]["samples"]) == (False, 3000)

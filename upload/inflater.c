@@ -76,27 +76,46 @@ static struct tl_error *read_gzip(struct tl_inflater *inflater, const struct tl_
 	return NULL;
 }
 
+/* liblzma cannot go on after a block that fails its check, though the later ones may be sound. */
+static struct tl_error *try_xz_unchecked(struct tl_inflater *inflater)
+{
+	inflater->repeated = inflater->xz.total_out;
+	inflater->at = inflater->xz.avail_in = 0;
+	inflater->has_ended = false;
+	return lzma_stream_decoder(&inflater->xz, UINT64_MAX,
+				   LZMA_CONCATENATED | LZMA_IGNORE_CHECK) == LZMA_OK
+		       ? NULL
+		       : tl_error_nomem();
+}
+
 static struct tl_error *read_xz(struct tl_inflater *inflater, const struct tl_source *source,
 				void *buffer, size_t size, size_t *got)
 {
 	lzma_stream *stream = &inflater->xz;
-	stream->next_out = buffer;
-	stream->avail_out = size;
-	while (stream->avail_out && !inflater->has_ended) {
+	for (*got = 0; *got < size && !inflater->has_ended;) {
 		if (!stream->avail_in) {
 			TL_TRY(fetch(inflater, source, &stream->avail_in));
 			stream->next_in = inflater->input;
 		}
+		size_t room = (size_t)TL_MIN((uint64_t)(size - *got),
+					     inflater->repeated ? inflater->repeated : UINT64_MAX);
+		stream->next_out = (uint8_t *)buffer + *got;
+		stream->avail_out = room;
 		lzma_ret status = lzma_code(stream, stream->avail_in ? LZMA_RUN : LZMA_FINISH);
 		if (status == LZMA_MEM_ERROR)
 			return tl_error_nomem();
+		if (inflater->repeated)
+			inflater->repeated -= room - stream->avail_out;
+		else
+			*got += room - stream->avail_out;
 		inflater->has_ended = status != LZMA_OK;
+		if (status == LZMA_OK || status == LZMA_STREAM_END || inflater->damage)
+			continue;
 		inflater->is_cut = status == LZMA_BUF_ERROR;
-		if (inflater->has_ended && status != LZMA_STREAM_END)
-			inflater->damage =
-				inflater->is_cut ? "truncated xz input" : "corrupt xz input";
+		inflater->damage = inflater->is_cut ? "truncated xz input" : "corrupt xz input";
+		if (status == LZMA_DATA_ERROR)
+			TL_TRY(try_xz_unchecked(inflater));
 	}
-	*got = size - stream->avail_out;
 	return NULL;
 }
 

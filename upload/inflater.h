@@ -24,9 +24,10 @@ struct tl_inflater {
 	enum tl_compression compression;
 	z_stream gzip;
 	lzma_stream xz;
-	uint64_t at; /* of the next byte to fetch */
+	uint64_t at;	   /* of the next byte to fetch */
+	uint64_t repeated; /* bytes of output that a second try has still to pass over */
 	bool has_ended, is_cut;
-	const char *damage; /* why it ended early, or NULL */
+	const char *damage; /* what is wrong with it, or NULL */
 	unsigned char input[TL_ROOM(64 << 10, 4096)];
 };
 

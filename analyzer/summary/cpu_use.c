@@ -52,26 +52,68 @@ static bool is_option_of(const char *option, char letter, const char *long_form)
 	return memchr(option + 1, letter, switches_in(option) + 1);
 }
 
-static bool may_take_next_word(const char *option, size_t length)
+static bool takes_next_word(const char *option, size_t length)
 {
-	if (tl_starts_with(option, "--"))
-		return !memchr(option, '=', length);
-	return 1 + switches_in(option) + 1 == length;
+	static const char *const with_value[] = { "affinity",
+						  "branch-filter",
+						  "call-graph",
+						  "cgroup",
+						  "clang-opt",
+						  "clang-path",
+						  "clockid",
+						  "control",
+						  "count",
+						  "cpu",
+						  "delay",
+						  "event",
+						  "filter",
+						  "freq",
+						  "max-size",
+						  "mmap-flush",
+						  "mmap-pages",
+						  "num-thread-synthesize",
+						  "off-cpu-thresh",
+						  "output",
+						  "pfm-events",
+						  "pid",
+						  "proc-map-timeout",
+						  "realtime",
+						  "setup-filter",
+						  "switch-max-files",
+						  "switch-output-event",
+						  "synth",
+						  "tid",
+						  "uid",
+						  "vmlinux" };
+	if (!tl_starts_with(option, "--"))
+		return 1 + switches_in(option) + 1 == length;
+	/* perf takes any start of a name that is not ambiguous. */
+	for (size_t i = 0; i < TL_COUNT(with_value); i++)
+		if (strncmp(with_value[i], option + 2, length - 2) == 0)
+			return true;
+	return false;
+}
+
+/* A word with blanks stands in single quotes. */
+static size_t length_of_word(const char *word)
+{
+	const char *end = *word == '\'' ? strstr(word + 1, "' ") : NULL;
+	return end ? (size_t)(end + 1 - word) : strcspn(word, " ");
 }
 
 /* perf's options end at the program's name: the -C of `perf record make -C src` is make's. */
 static bool has_option(const char *command, char letter, const char *long_form)
 {
-	bool is_recording = false, may_be_value = false;
+	bool is_recording = false, is_value = false;
 	for (const char *word = command; *word && !tl_starts_with(word, "-- ");) {
-		size_t length = strcspn(word, " ");
-		bool is_option = *word == '-';
-		if (is_option && is_option_of(word, letter, long_form))
+		size_t length = length_of_word(word);
+		bool is_option = word[*word == '\''] == '-' && !is_value;
+		if (is_option && *word == '-' && is_option_of(word, letter, long_form))
 			return true;
-		if (!is_option && is_recording && !may_be_value)
+		if (!is_option && is_recording && !is_value)
 			return false;
 		is_recording |= tl_starts_with(word, "record ");
-		may_be_value = is_option && may_take_next_word(word, length);
+		is_value = is_option && *word == '-' && takes_next_word(word, length);
 		word += length + strspn(word + length, " ");
 	}
 	return false;

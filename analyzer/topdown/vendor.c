@@ -200,9 +200,6 @@ static struct tl_error *add_arm_metrics(struct tl_vendor_file *file, json_t *met
 static struct tl_error *add_line(void *context, struct tl_whole_line line)
 {
 	struct tl_text *text = context;
-	if (line.is_shortened)
-		return tl_error_new(TL_E_LIMIT, "has a line of more than %d MiB",
-				    TL_LONGEST_LINE >> 20);
 	tl_text_add(text, line.number == 1 ? "" : "\n");
 	tl_text_add(text, line.text);
 	return tl_text_check(text);
@@ -217,7 +214,7 @@ static struct tl_error *parse_file(const char *path, struct tl_vendor_file *file
 	struct tl_error *err =
 		source.size > MAX_SIZE
 			? tl_error_new(TL_E_LIMIT, "is larger than %d MiB", MAX_SIZE >> 20)
-			: tl_whole_lines_read(&source, add_line, &text);
+			: tl_whole_lines_read_up_to(&source, SIZE_MAX, add_line, &text);
 	tl_source_close(&source);
 	json_error_t fault;
 	if (!err)

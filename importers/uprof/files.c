@@ -32,14 +32,14 @@ static bool has_uprof_tables(const struct tl_source *source)
 	return content != TL_UPROF_NOTHING;
 }
 
-static enum role role_of(const struct tl_file *file, struct tl_cursor head)
+static enum role role_of(struct tl_cursor head)
 {
 	if (tl_caperf_probe(head))
 		return RAW;
 	if (tl_uprof_description_probe(head))
 		return DESCRIPTION;
 	if (tl_cursor_starts_with(head, "SQLite format 3"))
-		return tl_file_holds(file, has_uprof_tables) ? DATABASE : OTHER;
+		return DATABASE;
 	if (tl_cursor_starts_with(tl_cursor_at(head, 8), "DUCK"))
 		return DUCKDB;
 	return tl_is_uprof_report(head) ? REPORT : OTHER;
@@ -122,7 +122,7 @@ static struct tl_error *find_role(const struct tl_file *file, enum role *role)
 	unsigned char head[TL_PROBE_SIZE];
 	size_t got;
 	TL_TRY(tl_file_head(file, head, sizeof head, &got));
-	*role = role_of(file, tl_cursor_over(head, got, false));
+	*role = role_of(tl_cursor_over(head, got, false));
 	return NULL;
 }
 
@@ -155,6 +155,8 @@ static struct tl_error *consider(struct tl_session *session, struct tl_file *fil
 		return NULL;
 	enum role role, expected = role_by_place(path);
 	TL_TRY(find_role(file, &role));
+	/* Only its place makes a database the session's. */
+	role = role == DATABASE ? OTHER : role;
 	if (role == OTHER && expected == RAW) {
 		file->claimed = true;
 		return tl_session_note(session, TL_EVIDENCE_UNREADABLE, file, "%s",

@@ -89,11 +89,20 @@ static void check_log(const struct tl_rules *rules, struct tl_cursor log)
 	tl_findings_free(&findings);
 }
 
+/* A run costs as much as there are rules, so most get only a part of them. */
 void fuzz_logs(struct tl_cursor input)
 {
-	static struct tl_rules rules;
-	if (!rules.list.count)
-		must(tl_rules_init(&rules));
+	const size_t parts = 15;
+	static struct tl_rules all;
+	if (!all.list.count)
+		must(tl_rules_init(&all));
+	struct tl_rules rules = all;
+	size_t part = input.left % (parts + 1);
+	if (part < parts) {
+		rules.list.items += part * all.list.count / parts;
+		rules.list.count =
+			(part + 1) * all.list.count / parts - part * all.list.count / parts;
+	}
 	check_log(&rules, input);
 }
 

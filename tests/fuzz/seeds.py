@@ -316,6 +316,11 @@ def segments():
 def stores():
     for content in trace_of(tiny_program("-g")), next(scheduler_files()), next(perf_files()), STAT[0]:
         run("import", save(content), "-o", "seed.db", "--force", "--symbols", "app")
+        with closing(sqlite3.connect("seed.db")) as db:
+            views = db.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall()
+            # Parsing them would take a third of each run.
+            for view, in views if content != STAT[0] else ():
+                db.execute(f"DROP VIEW {view}")
         shrink("seed.db")
         yield Path("seed.db").read_bytes()
 

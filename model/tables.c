@@ -3,6 +3,8 @@
 #include "model/describe.h"
 #include "model/sink.h"
 
+#include <math.h>
+
 /* A key that a later version adds is private until it is listed here. */
 static bool property_is_private(const void *row)
 {
@@ -55,6 +57,18 @@ static bool access_is_shared(const void *row)
 	return ((const struct tl_access *)row)->flags & TL_ACCESS_SHARED;
 }
 
+static bool event_is_sound(const void *row)
+{
+	return isfinite(((const struct tl_event *)row)->scale);
+}
+
+static bool counter_is_sound(const void *row)
+{
+	const struct tl_counter *counter = row;
+	return isfinite(counter->value) && isfinite(counter->running) &&
+	       isfinite(counter->deviation);
+}
+
 static bool phase_is_sound(const void *row)
 {
 	const struct tl_phase *phase = row;
@@ -66,7 +80,8 @@ static bool reported_is_sound(const void *row)
 {
 	const struct tl_reported *reported = row;
 	return reported->percent >= 0 && reported->percent <= 100 && reported->total_percent >= 0 &&
-	       reported->samples <= INT64_MAX && reported->period <= INT64_MAX;
+	       isfinite(reported->total_percent) && reported->samples <= INT64_MAX &&
+	       reported->period <= INT64_MAX;
 }
 
 static bool counter_is_counted(const void *row)
@@ -387,7 +402,7 @@ const struct tl_table_def tl_tables[TL_TABLE_COUNT] = {
 		.capture_order = "name format ended duration ",
 		.scope = TL_OF_NOTHING),
 	[TL_TABLE_PROPERTY] = TABLE(property, .is_private = property_is_private),
-	[TL_TABLE_EVENT] = TABLE(event, .ids = TL_LASTING_IDS),
+	[TL_TABLE_EVENT] = TABLE(event, .is_sound = event_is_sound, .ids = TL_LASTING_IDS),
 	[TL_TABLE_THREAD] = TABLE(thread, .ids = TL_LASTING_IDS,
 		.detail = TL_DETAIL_THREADS | TL_DETAIL_PHASES),
 	[TL_TABLE_MODULE] = TABLE(module, .ids = TL_LASTING_IDS),
@@ -426,7 +441,7 @@ const struct tl_table_def tl_tables[TL_TABLE_COUNT] = {
 	[TL_TABLE_CHUNK] = { .name = "chunk", STORED },
 	[TL_TABLE_COUNTER] = TABLE(counter,
 		.capture_order = "event state value running ",
-		.scope = TL_OF_FIRST_REFERENCE),
+		.scope = TL_OF_FIRST_REFERENCE, .is_sound = counter_is_sound),
 	[TL_TABLE_REPORTED] = TABLE(reported, SINCE(2), .scope = TL_OF_FIRST_REFERENCE,
 		.is_sound = reported_is_sound),
 	[TL_TABLE_LOG] = TABLE(log, .stored_name = "attachment", .scope = TL_OF_TRACE_OR_UPLOAD,

@@ -7,6 +7,7 @@
 #define MAX_UNPACKED_DWARF ((uint64_t)8 << 30)
 
 enum {
+	MAX_RATIO = 1032,    /* zlib's best, which no debug information nears */
 	PACKED_WITH_ZSTD = 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
 };
 
@@ -35,7 +36,7 @@ static void unpack(struct tl_elf *elf, Elf_Scn *section)
 		return;
 	Elf_Data *raw = elf_rawdata(section, NULL), *data = elf_getdata(section, NULL);
 	size_t skipped = gelf_fsize(elf->handle, ELF_T_CHDR, 1, EV_CURRENT);
-	if (!raw || !data || raw->d_size < skipped)
+	if (!raw || !data || raw->d_size < skipped || packing.ch_size / MAX_RATIO > raw->d_size)
 		return;
 	struct tl_error *err = tl_vec_push(&elf->unpacked, NULL);
 	void *bytes =

@@ -144,6 +144,13 @@ def test_a_store_that_was_tampered_with(script, cause):
     assert cause in run("hotspots", "store.db", "--inclusive", status=1).stderr
 
 
+@pytest.mark.parametrize("column", ["counter SET value", "counter SET running", "event SET scale"])
+def test_an_endless_number_is_not_passed_on(column):
+    run("import", save("Performance counter stats for x:\n 1000 cycles (50.00%)\n", "a.txt"), "-o", "store.db")
+    edit("store.db", f"UPDATE {column} = 9e999")
+    assert "do not fit" in run("pack", "store.db", "-o", "a.tlc", status=1).stderr
+
+
 def timed_store():
     trace = pw.Trace()
     trace.mmap(10, 0x1000, 0x1000, "/x/a")

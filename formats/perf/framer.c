@@ -1,11 +1,14 @@
 #include "formats/perf/framer.h"
 
+#include "base/room.h"
+
 #include <ctype.h>
 
 enum {
 	RUN = 3, /* records in a row that end a search */
 	LOOKAHEAD = (RUN + 1) * (TL_PERF_MAX_RECORD + 1),
-	READ_SIZE = 128 << 10, /* small enough to stay in the cache until it is parsed */
+	READ_SIZE =
+		TL_ROOM(128 << 10, 4096), /* small enough to stay in the cache until it is parsed */
 	CAPACITY = LOOKAHEAD + READ_SIZE,
 	MAX_MESSAGES = 16 << 10,
 	GLANCES = 128,

@@ -5,9 +5,10 @@
 #include <zstd_errors.h>
 
 #include "base/readahead.h"
+#include "base/room.h"
 
 /* More garbage than this from the decompressor means that it will not recover. */
-#define MAX_DECOMPRESSED_GARBAGE ((uint64_t)64 << 20)
+#define MAX_DECOMPRESSED_GARBAGE TL_ROOM((uint64_t)64 << 20, 1024)
 
 struct reader {
 	const struct tl_perf_stream *stream;
